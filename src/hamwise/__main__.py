@@ -1,0 +1,3 @@
+from hamwise.cli.main import run
+
+run()

@@ -1,0 +1,5 @@
+"""The settings of `hamwise serve`."""
+
+from hamwise.options import Option
+
+OPTIONS: dict[str, Option] = {}

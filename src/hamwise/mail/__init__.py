@@ -1,0 +1,1 @@
+"""Bytes to what a model reads; verdict headers; mailboxes."""

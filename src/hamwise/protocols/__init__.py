@@ -1,0 +1,1 @@
+"""Wire formats, as parsers without I/O."""

@@ -1,0 +1,1 @@
+"""Words and letters, with no knowledge of mail."""
