@@ -61,8 +61,8 @@ class Option:
             low, high = self.between
             kind = "a whole number" if isinstance(low, int) else "a number"
             choices.insert(0, f"{kind} from {low:,} to {high:,}")
-        kinds = {str: "text in quotes", list: "a list of texts", dict: "a table of texts"}
-        return " or ".join(choices) or kinds[type(self.default)]
+        kinds = {"str": "text in quotes", "list": "a list of texts", "dict": "a table of texts"}
+        return " or ".join(choices) or kinds[type(self.default).__name__]
 
 
 def _holds_only_text(value: object) -> bool:
