@@ -1,0 +1,1 @@
+"""Bratko and Filipič's filters: a compression model for each class."""

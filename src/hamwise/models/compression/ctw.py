@@ -1,0 +1,70 @@
+"""Context tree weighting (section 2.2) over the alphabet of bytes.
+
+A context's weighted probability of all that it has seen is half its own estimate and half the
+product of its children's weighted probabilities. A node's `odds` are the ratio of those two halves,
+and they are all that is needed to predict the next byte.
+"""
+
+from __future__ import annotations
+
+import cython
+from cython.cimports.hamwise.models.compression.counts import Side
+from cython.cimports.hamwise.models.compression.walk import Walk, p_Context, p_Visit
+
+# The odds stay between this and its inverse, to fit a float.
+_SUREST = cython.declare(cython.double, 2.0**120)
+
+
+def predict(text: bytes, order: cython.uint, first: Side, second: Side | None = None) -> None:
+    """Have one class, or both, give each byte of the text its probability."""
+    walk: Walk = Walk(text)
+    step: cython.uint
+    with cython.nogil:
+        walk.start()
+        for step in range(order + 1):
+            walk.group(order - step)
+            _weigh(walk, order - step, step == 0, first)
+            if second is not None:
+                _weigh(walk, order - step, step == 0, second)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _weigh(walk: Walk, order: cython.uint, leaf: cython.bint, side: Side) -> cython.int:
+    """Mix the estimates of one order into the weighted probabilities of the order above."""
+    side.estimate(walk, order, False)
+    chances: cython.p_double = side.chances
+    visits: p_Visit = walk.visits + 1
+    context: p_Context
+    at: cython.uint
+    own: cython.double
+    odds: cython.double
+    most: cython.double = _SUREST
+    least: cython.double = 1 / most
+    if leaf:
+        for at in range(walk.length):
+            chances[at] = _own_estimate(visits + at)
+        return 0
+    for at in range(walk.length):
+        context = walk.contexts + visits[at].context
+        own = _own_estimate(visits + at)
+        odds = context.odds
+        if side.adapt:
+            context.odds = min(max(odds * (own / chances[at]), least), most)
+        chances[at] = (odds * own + chances[at]) / (odds + 1)
+    if side.learn:
+        for at in range(1, walk.context_count + 1):
+            walk.contexts[at].node.odds = walk.contexts[at].odds
+    return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _own_estimate(visit: p_Visit) -> cython.double:
+    """Method D, with the escape shared equally among the bytes that the context has not seen."""
+    sharers: cython.int = 1 + (1 - visit.found) * (255 - visit.known)
+    chance: cython.double = visit.chance
+    return chance / sharers

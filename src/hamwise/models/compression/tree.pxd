@@ -1,0 +1,18 @@
+from hamwise.models.compression.walk cimport Node, Walk
+
+cdef enum:
+    LEVELS = 9
+    LISTED = 0x40000000
+
+cdef class Tree:
+    cdef list levels
+    cdef object list_table
+    cdef object fill_table
+    cdef Node *nodes[LEVELS]
+    cdef size_t capacity[LEVELS]
+    cdef unsigned int *lists
+    cdef size_t list_capacity
+    cdef unsigned long long *fill
+
+    cdef int fetch(self, Walk walk, unsigned int order, bint add) except -1 nogil
+    cdef unsigned int allot(self, unsigned int size) except 0 nogil
