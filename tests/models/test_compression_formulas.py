@@ -43,24 +43,26 @@ def plain_ppm(counts, text, order, adapt=True):
     return chances
 
 
-def log_weighted(history, order, context=b""):
-    """CTW's recursion over (past, symbol) pairs."""
-    here = [(past, symbol) for past, symbol in history if past.endswith(context)]
-    own = sum(
-        math.log(estimate_next([s for _, s in here[:n]], symbol))
-        for n, (_, symbol) in enumerate(here)
-    )
-    if len(context) == order:
+def log_estimate(symbols):
+    """A context's own probability of its symbols: method D, and an escape shared equally."""
+    counts, total = Counter(), 0
+    for n, symbol in enumerate(symbols):
+        c, u = counts[symbol], len(counts)
+        total += math.log((c - 0.5) / n if c else (u / (2 * n) if n else 1) / (256 - u))
+        counts[symbol] += 1
+    return total
+
+
+def log_weighted(history, order, depth=0):
+    """CTW's recursion over the (past, symbol) pairs of one context."""
+    own = log_estimate(symbol for _, symbol in history)
+    if depth == order:
         return own
-    children = {past[-len(context) - 1 :] for past, _ in here}
-    split = sum(log_weighted(here, order, child) for child in children)
+    children = defaultdict(list)
+    for past, symbol in history:
+        children[past[-depth - 1]].append((past, symbol))
+    split = sum(log_weighted(child, order, depth + 1) for child in children.values())
     return max(own, split) + math.log((1 + math.exp(-abs(own - split))) / 2)
-
-
-def estimate_next(symbols, symbol):
-    """Method D, with the escape shared equally among the unseen bytes."""
-    n, c, u = len(symbols), symbols.count(symbol), len(set(symbols))
-    return (c - 0.5) / n if c else (u / (2 * n) if n else 1) / (256 - u)
 
 
 def all_trees(alphabet, order, context=b""):
@@ -123,14 +125,19 @@ def test_static_ctw_predicts_each_byte_from_the_lessons_alone(lessons, text, ord
     assert chances(taught(ctw, order, lessons, False), text[:8]) == pytest.approx(expected, 1e-5, 0)
 
 
+def test_bounding_the_odds_hardly_moves_ctw_on_a_long_text():
+    text = (needs.corpus("canterbury") / "alice29.txt").read_bytes()[:60_000]
+    exact = -log_weighted(steps(text, 5), 5) / math.log(2) / len(text)
+    assert taught(ctw, 5, []).compare(text).ham_bits == pytest.approx(exact, 0.01)
+
+
 @pytest.mark.parametrize(("alphabet", "order", "trees"), [(b"\0a", 3, 26), (b"\0ab", 2, 9)])
 @given(data=st.data())
 def test_ctw_is_the_mixture_of_all_trees(alphabet, order, trees, data):
     text = bytes(data.draw(st.lists(st.sampled_from(alphabet), max_size=30)))
 
     def at_leaf(leaf):
-        symbols = [symbol for past, symbol in steps(text, order) if past.endswith(leaf)]
-        return math.prod(estimate_next(symbols[:n], symbol) for n, symbol in enumerate(symbols))
+        return math.exp(log_estimate(s for past, s in steps(text, order) if past.endswith(leaf)))
 
     models = all_trees(alphabet, order)
     mixture = sum(prior * math.prod(map(at_leaf, leaves)) for prior, leaves in models)

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import cython
 from cython.cimports.hamwise.models.compression.counts import Counts, p_Counts
-from cython.cimports.hamwise.models.compression.tree import LISTED, Tree
+from cython.cimports.hamwise.models.compression.tree import BATCH, LEAD, LISTED, Tree
 from cython.cimports.hamwise.models.compression.walk import Walk, p_Context, p_Node, p_Visit
 from cython.cimports.libc.math import frexp, log2
 from cython.cimports.libc.stdlib import free, malloc
@@ -56,7 +56,8 @@ class Side:
     def estimate(self, walk: Walk, order: cython.uint, exclude: cython.bint) -> cython.int:
         """Fill in what each visit finds in its context.
 
-        With `exclude`, the symbols that a visit met at the order above are left out.
+        With `exclude`, the symbols that a visit met at the order above are left out. A context
+        whose odds are 0 is passed over; `walk.served` lists the visits to the others.
         """
         counts = cython.declare(Counts)
         memset(cython.address(counts), 0, cython.sizeof(Counts))
@@ -65,12 +66,21 @@ class Side:
         visit: p_Visit
         number: cython.uint
         at: cython.uint
+        batch: cython.int
         step: cython.uint
         count: cython.uint
         total: cython.uint
         size: cython.uint
-        self.tree.fetch(walk, order, self.learn)
+        served: cython.uint = 0
+        if self.learn:
+            self.tree.reserve(order, walk.context_count)
+        for batch in range(-LEAD, 0):
+            self.tree.fetch(walk, order, batch, self.learn)
         for number in range(1, walk.context_count + 1):
+            if number % BATCH == 1:
+                self.tree.fetch(walk, order, number // BATCH, self.learn)
+            if walk.contexts[number].odds == 0:
+                continue
             if walk.alphabets_used + 257 > walk.alphabets_size:
                 walk.widen()
             counts.context = number
@@ -92,11 +102,14 @@ class Side:
                 visit.known = counts.size
                 if adapt:
                     _add(cython.address(counts), visit.symbol, count)
+                walk.served[served] = at
+                served += 1
                 at = visit.later
             if exclude:
                 walk.alphabets_used += counts.size
             if self.learn:
                 _store(cython.address(counts), walk.contexts[number].node, self.tree)
+        walk.served_count = served
         return 0
 
 

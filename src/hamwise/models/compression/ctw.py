@@ -3,6 +3,9 @@
 A context's weighted probability of all that it has seen is half its own estimate and half the
 product of its children's weighted probabilities. A node's `odds` are the ratio of those two halves,
 and they are all that is needed to predict the next byte.
+
+The odds of short contexts soon fall below what a float can hold. They are 0 from then on: the
+context has no more say, and is neither read nor counted again.
 """
 
 from __future__ import annotations
@@ -11,7 +14,7 @@ import cython
 from cython.cimports.hamwise.models.compression.counts import Side
 from cython.cimports.hamwise.models.compression.walk import Walk, p_Context, p_Visit
 
-# The odds stay between this and its inverse, to fit a float.
+# The greatest odds, and the inverse of the least.
 _SUREST = cython.declare(cython.double, 2.0**120)
 
 
@@ -35,24 +38,24 @@ def _weigh(walk: Walk, order: cython.uint, leaf: cython.bint, side: Side) -> cyt
     """Mix the estimates of one order into the weighted probabilities of the order above."""
     side.estimate(walk, order, False)
     chances: cython.p_double = side.chances
-    visits: p_Visit = walk.visits + 1
+    visit: p_Visit
     context: p_Context
     at: cython.uint
-    own: cython.double
     odds: cython.double
     most: cython.double = _SUREST
     least: cython.double = 1 / most
     if leaf:
         for at in range(walk.length):
-            chances[at] = _own_estimate(visits + at)
+            visit = walk.visits + at + 1
+            chances[at] = visit.chance / _sharers(visit)
         return 0
-    for at in range(walk.length):
-        context = walk.contexts + visits[at].context
-        own = _own_estimate(visits + at)
-        odds = context.odds
+    for at in range(walk.served_count):
+        visit = walk.visits + walk.served[at]
+        context = walk.contexts + visit.context
+        odds = context.odds * (visit.chance / (_sharers(visit) * chances[visit.position]))
+        chances[visit.position] *= (odds + 1) / (context.odds + 1)
         if side.adapt:
-            context.odds = min(max(odds * (own / chances[at]), least), most)
-        chances[at] = (odds * own + chances[at]) / (odds + 1)
+            context.odds = 0 if odds < least else min(odds, most)
     if side.learn:
         for at in range(1, walk.context_count + 1):
             walk.contexts[at].node.odds = walk.contexts[at].odds
@@ -63,8 +66,7 @@ def _weigh(walk: Walk, order: cython.uint, leaf: cython.bint, side: Side) -> cyt
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _own_estimate(visit: p_Visit) -> cython.double:
-    """Method D, with the escape shared equally among the bytes that the context has not seen."""
+def _sharers(visit: p_Visit) -> cython.int:
+    """A context's own estimate is method D, with the escape shared by the bytes it has not seen."""
     sharers: cython.int = 1 + (1 - visit.found) * (255 - visit.known)
-    chance: cython.double = visit.chance
-    return chance / sharers
+    return sharers

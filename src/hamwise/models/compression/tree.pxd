@@ -2,6 +2,8 @@ from hamwise.models.compression.walk cimport Node, Walk
 
 cdef enum:
     LEVELS = 9
+    BATCH = 16
+    LEAD = 3
     LISTED = 0x40000000
 
 cdef class Tree:
@@ -14,5 +16,6 @@ cdef class Tree:
     cdef size_t list_capacity
     cdef unsigned long long *fill
 
-    cdef int fetch(self, Walk walk, unsigned int order, bint add) except -1 nogil
+    cdef int reserve(self, unsigned int order, unsigned int count) except -1 nogil
+    cdef void fetch(self, Walk walk, unsigned int order, int batch, bint add) noexcept nogil
     cdef unsigned int allot(self, unsigned int size) except 0 nogil

@@ -5,14 +5,14 @@ the shorter ones. A `Node` holds:
     key         the context, exactly (see `walk._key`)
     symbols     0 in a free slot; an entry, `count << 8 | symbol`, if only one symbol has followed;
                 or `LISTED` and a place in `lists`, where the number of entries precedes them
-    odds        the weighting ratio of CTW
+    odds        the weighting ratio of CTW; always 1 under PPM
 """
 
 from __future__ import annotations
 
 import cython
 from cython.cimports.hamwise.hints import prefetch
-from cython.cimports.hamwise.models.compression.tree import LEVELS, LISTED
+from cython.cimports.hamwise.models.compression.tree import BATCH, LEVELS, LISTED
 from cython.cimports.hamwise.models.compression.walk import Node, Walk, p_Context, p_Node
 
 TYPE_CHECKING = False
@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 
 MAX_ORDER = LEVELS - 1
 _FIRST_SIZE = 4096
-# How many look-ups are under way at once.
-_AHEAD = cython.declare(cython.uint, 24)
 # An entry with a count of zero: it holds a slot for a context that is being learnt.
 _CLAIMED = cython.declare(cython.uint, 1)
 
@@ -54,35 +52,53 @@ class Tree:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def fetch(self, walk: Walk, order: cython.uint, add: cython.bint) -> cython.int:
-        """Copy the nodes of the walk's contexts into it. With `add`, make those that are new."""
-        count: cython.uint = walk.context_count
-        if add and (self.fill[order] + count) * 4 > self.capacity[order] * 3:
+    def reserve(self, order: cython.uint, count: cython.uint) -> cython.int:
+        """Make sure that a level can take `count` more nodes."""
+        if (self.fill[order] + count) * 4 > self.capacity[order] * 3:
             with cython.gil:
                 self._enlarge(order, self.fill[order] + count)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def fetch(
+        self, walk: Walk, order: cython.uint, batch: cython.int, add: cython.bint
+    ) -> cython.void:
+        """Copy the coming contexts' nodes into the walk. With `add`, make those that are new.
+
+        Nearly every look-up misses the processor's caches. So each of the three batches that
+        follow moves a step along: a node's memory is asked for, then the start of its list, then
+        the rest of it. Calls begin `LEAD` batches before the first.
+        """
         nodes: p_Node = self.nodes[order]
         capacity: cython.size_t = self.capacity[order]
         node: p_Node
         context: p_Context
-        number: cython.uint
-        for number in range(1, count + _AHEAD + 1):
-            if number <= count:
-                node = nodes + _home(walk.contexts[number].key, capacity)
-                prefetch(node)
-                prefetch(node + 3)
-            if number <= _AHEAD:
-                continue
-            context = walk.contexts + (number - _AHEAD)
+        entries: cython.p_uint
+        number: cython.int
+        for number in range(_first(walk, batch + 3), _first(walk, batch + 4)):
+            node = nodes + _home(walk.contexts[number].key, capacity)
+            prefetch(node)
+            prefetch(node + 3)
+        for number in range(_first(walk, batch + 2), _first(walk, batch + 3)):
+            context = walk.contexts + number
             node = _find(nodes, capacity, context.key)
             context.node = node
-            context.symbols = node.symbols
+            context.symbols = node.symbols * (node.odds != 0)
             context.odds = node.odds + (node.symbols == 0)  # a new context starts at even odds
             if add and not node.symbols:
                 node.key = context.key
                 node.symbols = _CLAIMED
+                node.odds = 1
                 self.fill[order] += 1
-            prefetch(self.lists + (node.symbols // LISTED) * (node.symbols % LISTED))
-        return 0
+            prefetch(_list_or_first(self.lists, context.symbols))
+        for number in range(_first(walk, batch + 1), _first(walk, batch + 2)):
+            entries = _list_or_first(self.lists, walk.contexts[number].symbols)
+            prefetch(entries + (entries[0] >> 2))
+            prefetch(entries + (entries[0] >> 1))
+            prefetch(entries + (entries[0] * 3 >> 2))
+            prefetch(entries + entries[0])
 
     @cython.cfunc
     @cython.nogil
@@ -150,3 +166,23 @@ def _find(nodes: p_Node, capacity: cython.size_t, key: cython.ulonglong) -> p_No
         if at == capacity:
             at = 0
     return nodes + at
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _first(walk: Walk, batch: cython.int) -> cython.int:
+    """The number of a batch's first context."""
+    count: cython.int = walk.context_count
+    return min(max(batch * BATCH, 0), count) + 1
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _list_or_first(lists: cython.p_uint, symbols: cython.uint) -> cython.p_uint:
+    """A node's list; the tree's first if it has none, which costs less than a branch."""
+    entries: cython.p_uint = lists + (symbols // LISTED) * (symbols % LISTED)
+    return entries

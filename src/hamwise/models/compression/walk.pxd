@@ -34,6 +34,8 @@ cdef class Walk:
     cdef Context *contexts
     cdef unsigned int context_count
     cdef unsigned int *index
+    cdef unsigned int *served
+    cdef unsigned int served_count
     cdef unsigned char *alphabets
     cdef size_t alphabets_used
     cdef size_t alphabets_size

@@ -35,14 +35,15 @@ class Walk:
         self.symbols = cython.cast(cython.p_const_uchar, text)
         self.length = len(text)
         room: cython.size_t = self.length + 1
-        each: cython.size_t = 8 + cython.sizeof(Visit) + cython.sizeof(Context)
+        each: cython.size_t = 8 + 4 + cython.sizeof(Visit) + cython.sizeof(Context)
         index_size: cython.size_t = cython.cast(cython.size_t, 4) << _index_bits(self.length)
         self.pasts = cython.cast(cython.p_ulonglong, malloc(room * each + index_size))
         if not self.pasts:
             raise MemoryError
         self.visits = cython.cast(p_Visit, self.pasts + room)
         self.contexts = cython.cast(p_Context, self.visits + room)
-        self.index = cython.cast(cython.p_uint, self.contexts + room)
+        self.served = cython.cast(cython.p_uint, self.contexts + room)
+        self.index = self.served + room
         self.alphabets = cython.NULL
         self.alphabets_size = 0
         past: cython.ulonglong = 0  # the eight bytes before a position; zeros before the text
