@@ -144,6 +144,14 @@ def spans(
     return found
 
 
+def opening(text: bytes, limit: cython.Py_ssize_t, punctuation: cython.bint = True) -> bytes:
+    """The text up to the end of those words."""
+    scanner: _Scanner = _scan(text, punctuation)
+    while limit > 0 and scanner.advance():
+        limit -= 1
+    return text[: scanner.end]
+
+
 def _fill_kinds() -> None:
     for byte in range(128):
         letter = chr(byte)

@@ -3,4 +3,3 @@
 cdef unsigned long long join(unsigned long long first, unsigned long long rest) noexcept nogil
 cdef double share(double seen, double context, double discount) noexcept nogil
 cdef double eta(bint summed, double unigram, double bigram, double trigram) noexcept nogil
-cpdef double ln(double x) noexcept nogil

@@ -10,6 +10,7 @@ from __future__ import annotations
 import cython
 from cython.cimports.hamwise.hints import prefetch
 from cython.cimports.hamwise.models.ngrams.both import Both
+from cython.cimports.hamwise.models.ngrams.logs import ln
 from cython.cimports.libc.math import frexp
 from cython.cimports.libc.stdlib import free, malloc
 
@@ -99,7 +100,8 @@ class Counts:
         free(ratios)
         product = frexp(product, cython.address(exponent))
         doublings += exponent - 1
-        return (ln(2 * product) + doublings * ln(2)) / counted if counted else 0.0
+        mean: cython.double = (ln(2 * product) + doublings * ln(2)) / max(counted, 1)
+        return mean
 
     def log_ratios(self, words: bytes, addresses: bytes = b"") -> list[float]:
         """The log ratio of each word and then each address; 0 for a word that is ignored."""
@@ -342,17 +344,3 @@ def eta(
     """A word's factor: the sum of equation 8, or the longest n-gram seen of equation 10."""
     bigram += max(unigram, _FLOOR) * (summed | (bigram == 0))
     return trigram + bigram * (summed | (trigram == 0))
-
-
-def ln(x: cython.double) -> cython.double:
-    """The natural logarithm, with the same last bit on every machine, which libm's lacks."""
-    exponent: cython.int = 0
-    x = frexp(x, cython.address(exponent))
-    if x < 0.7071067811865476:
-        x, exponent = 2 * x, exponent - 1
-    x = (x - 1) / (x + 1)
-    series: cython.double = 0
-    power: cython.int
-    for power in range(21, 0, -2):
-        series = series * (x * x) + 1.0 / power
-    return 2 * x * series + exponent * 0.6931471805599453
