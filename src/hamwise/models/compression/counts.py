@@ -54,63 +54,83 @@ class Side:
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def estimate(self, walk: Walk, order: cython.uint, exclude: cython.bint) -> cython.int:
-        """Fill in what each visit finds in its context.
+        """Fill in what the visits find in their contexts, and list those visits in `walk.served`.
 
-        With `exclude`, the symbols that a visit met at the order above are left out. A context
-        whose odds are 0 is passed over; `walk.served` lists the visits to the others.
+        With `exclude` (PPM), the symbols that a visit met at the order above are left out. Without
+        (CTW), contexts that cannot change a probability are passed over: those whose odds are 0,
+        and those that are met for the first and last time.
         """
         counts = cython.declare(Counts)
         memset(cython.address(counts), 0, cython.sizeof(Counts))
-        adapt: cython.bint = self.adapt
-        visits: p_Visit = walk.visits
-        visit: p_Visit
-        number: cython.uint
-        at: cython.uint
+        due = cython.declare("unsigned int[BATCH]")
+        context: p_Context
+        count: cython.int = walk.context_count
         batch: cython.int
-        step: cython.uint
-        count: cython.uint
-        total: cython.uint
-        size: cython.uint
-        served: cython.uint = 0
+        number: cython.int
+        size: cython.int
+        at: cython.int
+        every: cython.bint = exclude or self.learn
         if self.learn:
-            self.tree.reserve(order, walk.context_count)
-        for batch in range(-LEAD, 0):
+            self.tree.reserve(order, count)
+        walk.served_count = 0
+        for batch in range(-LEAD, (count + BATCH - 1) // BATCH):
             self.tree.fetch(walk, order, batch, self.learn)
-        for number in range(1, walk.context_count + 1):
-            if number % BATCH == 1:
-                self.tree.fetch(walk, order, number // BATCH, self.learn)
-            if walk.contexts[number].odds == 0:
-                continue
-            if walk.alphabets_used + 257 > walk.alphabets_size:
-                walk.widen()
-            counts.context = number
-            counts.alphabet = walk.alphabets + walk.alphabets_used
-            _load(cython.address(counts), walk.contexts + number, self.tree.lists)
-            at = walk.contexts[number].first
-            while at:
-                visit = visits + at
-                count = counts.of[visit.symbol] * (counts.owner[visit.symbol] == number)
-                total, size = counts.total, counts.size
-                if exclude:
-                    # A context knows every symbol that a longer one knows.
-                    for step in range(visit.known):
-                        total -= counts.of[walk.alphabets[visit.known_at + step]]
-                    size -= visit.known
-                    visit.known_at = walk.alphabets_used
-                visit.chance = _method_d(count, total, size, counts.size == 256)
-                visit.found = count != 0
-                visit.known = counts.size
-                if adapt:
-                    _add(cython.address(counts), visit.symbol, count)
-                walk.served[served] = at
-                served += 1
-                at = visit.later
-            if exclude:
-                walk.alphabets_used += counts.size
-            if self.learn:
-                _store(cython.address(counts), walk.contexts[number].node, self.tree)
-        walk.served_count = served
+            size = 0
+            for number in range(max(batch, 0) * BATCH + 1, min((batch + 1) * BATCH, count) + 1):
+                context = walk.contexts + number
+                due[size] = number
+                size += (context.odds != 0) & (
+                    (every | context.symbols | walk.visits[context.first].later) != 0
+                )
+            for at in range(size):
+                if walk.alphabets_used + 257 > walk.alphabets_size:
+                    walk.widen()
+                context = walk.contexts + due[at]
+                counts.context = due[at]
+                counts.alphabet = walk.alphabets + walk.alphabets_used
+                _load(cython.address(counts), context, self.tree.lists)
+                _serve(cython.address(counts), walk, context.first, self.adapt, exclude)
+                if self.learn:
+                    _store(cython.address(counts), context.node, self.tree)
         return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _serve(
+    counts: p_Counts, walk: Walk, at: cython.uint, adapt: cython.bint, exclude: cython.bint
+) -> cython.void:
+    """Predict each visit to one context in turn, starting with visit number `at`."""
+    visits: p_Visit = walk.visits
+    served: cython.p_uint = walk.served + walk.served_count
+    visit: p_Visit
+    step: cython.uint
+    count: cython.uint
+    total: cython.uint
+    size: cython.uint
+    while at:
+        visit = visits + at
+        count = counts.of[visit.symbol] * (counts.owner[visit.symbol] == counts.context)
+        total, size = counts.total, counts.size
+        if exclude:
+            # A context knows every symbol that a longer one knows.
+            for step in range(visit.known):
+                total -= counts.of[walk.alphabets[visit.known_at + step]]
+            size -= visit.known
+            visit.known_at = walk.alphabets_used
+        visit.chance = _method_d(count, total, size, counts.size == 256)
+        visit.found = count != 0
+        visit.known = counts.size
+        if adapt:
+            _add(counts, visit.symbol, count)
+        served[0] = at
+        served += 1
+        at = visit.later
+    walk.served_count = served - walk.served
+    if exclude:
+        walk.alphabets_used += counts.size
 
 
 @cython.cfunc

@@ -46,8 +46,10 @@ def _weigh(walk: Walk, order: cython.uint, leaf: cython.bint, side: Side) -> cyt
     least: cython.double = 1 / most
     if leaf:
         for at in range(walk.length):
-            visit = walk.visits + at + 1
-            chances[at] = visit.chance / _sharers(visit)
+            chances[at] = 1.0 / 256
+        for at in range(walk.served_count):
+            visit = walk.visits + walk.served[at]
+            chances[visit.position] = visit.chance / _sharers(visit)
         return 0
     for at in range(walk.served_count):
         visit = walk.visits + walk.served[at]

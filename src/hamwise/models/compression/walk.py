@@ -11,7 +11,7 @@ A `Visit` is a byte of the text that is yet to be predicted:
     found, chance       whether the context knew the symbol; its probability, or else the escape's
     known, known_at     how many symbols the context knew, and where in `alphabets` they are
 A `Context` is a context of this text: its key, its first visit, and a copy of the tree's node.
-Both are numbered from 1.
+Both are numbered from 1. `served` lists the visits that the latest estimate filled in.
 """
 
 from __future__ import annotations
