@@ -1,0 +1,48 @@
+"""Transfer encodings, charsets and encoded words. Damage costs only the damaged bytes."""
+
+from binascii import a2b_base64, a2b_qp
+
+import webencodings
+
+_BASE64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
+_NOT_BASE64 = bytes(byte for byte in range(256) if byte not in _BASE64)
+
+
+def undo_transfer(data: bytes, encoding: bytes) -> bytes:
+    if encoding == b"quoted-printable":
+        return a2b_qp(data)
+    if encoding == b"base64":
+        runs = data.translate(None, _NOT_BASE64).split(b"=")
+        return b"".join(a2b_base64(run[: len(run) - (len(run) % 4 == 1)] + b"==") for run in runs)
+    return data
+
+
+def to_utf8(data: bytes, charset: bytes) -> bytes:
+    encoding = webencodings.lookup(charset.decode("latin-1")) or webencodings.UTF8
+    text: str = webencodings.decode(data, encoding)[0]
+    return text.encode("utf-8", "replace")
+
+
+def decode_words(value: bytes) -> bytes:
+    """A header value as UTF-8, with its RFC 2047 words decoded."""
+    runs: list[tuple[bytes, bytes]] = []
+    done = 0
+    start = value.find(b"=?")
+    while start >= 0:
+        charset, method, rest = [*value[start + 2 :].split(b"?", 2), b"", b""][:3]
+        size = rest.find(b"?=")
+        if size < 0 or method not in (b"q", b"Q", b"b", b"B") or b" " in charset:
+            start = value.find(b"=?", start + 2)
+            continue
+        if value[done:start].strip() or not done:
+            runs.append((b"", value[done:start]))
+        done = start + len(charset) + size + 7
+        word = rest[:size]
+        data = a2b_qp(word, header=True) if method in b"qQ" else undo_transfer(word, b"base64")
+        charset = charset.partition(b"*")[0].lower()
+        if runs[-1][0] == charset:  # a character may be split between two words
+            data = runs.pop()[1] + data
+        runs.append((charset, data))
+        start = value.find(b"=?", done)
+    runs.append((b"", value[done:]))
+    return b"".join(to_utf8(data, charset) for charset, data in runs if data)

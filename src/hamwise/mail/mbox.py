@@ -1,0 +1,78 @@
+"""Where the messages of an mbox begin, and which of them are marked as deleted."""
+
+from __future__ import annotations
+
+from hamwise.mail.skimmer import Skimmer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from hamwise.mail.letter import Letter
+
+# Many programs leave "From " unescaped in bodies, so a separator must have its date and be
+# followed by a header field.
+_SEPARATOR = (
+    rb"\nFrom (?:.{0,300}? \w{3},? +(?:\w{3} +\d+|\d+ \w{3} \d+) +\d+:\d\d.{0,80}"
+    rb"|(?:-|\S{1,300}@\S+)?\s??)"
+    rb"\n(?:>From .{0,200}\n)?[!-9;-~]{1,100}:"
+)
+#: A separator and the field name after it fit in this many bytes.
+LOOK_AHEAD = 1024
+
+_MOZILLA_EXPUNGED, _MOZILLA_IMAP_DELETED = 0x0008, 0x00200000
+
+
+def is_mbox(start: bytes) -> bool:
+    return start[:LOOK_AHEAD].lstrip(b"\xef\xbb\xbf\r\n \t").startswith(b"From ")
+
+
+def next_message(data: bytes, start: int = 0) -> int:
+    """The place of the first separator line after `start`, or -1."""
+    at = data.find(b"\nFrom ", start)
+    if at < 0:
+        return -1
+    import re
+
+    found = re.compile(_SEPARATOR).search(data, at)
+    return found.start() + 1 if found else -1
+
+
+def letters(pieces: Iterable[bytes]) -> Iterator[Letter]:
+    """Every message of an mbox that comes in pieces of any size."""
+    skimmer, data, begun = Skimmer(), b"", False
+    for piece in pieces:
+        data += piece
+        at = 0
+        while (end := next_message(data, at)) >= 0:
+            if begun or data[:end].strip(b"\xef\xbb\xbf\r\n \t"):
+                skimmer.feed(data[at:end])
+                yield skimmer.letter()
+            skimmer, at, begun = Skimmer(), end, True
+        undecided = max(at, len(data) - LOOK_AHEAD)
+        skimmer.feed(data[at:undecided])
+        data, begun = data[undecided:], begun or undecided > 0
+    skimmer.feed(data)
+    yield skimmer.letter()
+
+
+def is_deleted(letter: Letter) -> bool:
+    """Deleted but not yet compacted away, or an IMAP server's own bookkeeping message."""
+    for name, line in letter.fields:
+        if name.endswith((b"status", b"status2", b"x-imap")):
+            value = line[len(name) + 2 :]
+            if (
+                (name in (b"status", b"x-status") and b"D" in value and value.isupper())
+                or (name == b"x-mozilla-status" and _bits(value) & _MOZILLA_EXPUNGED)
+                or (name == b"x-mozilla-status2" and _bits(value) & _MOZILLA_IMAP_DELETED)
+                or (name == b"x-imap" and b"FOLDER INTERNAL DATA" in letter.value(b"subject"))
+            ):
+                return True
+    return False
+
+
+def _bits(hexadecimal: bytes) -> int:
+    try:
+        return int(hexadecimal, 16)
+    except ValueError:
+        return 0

@@ -1,0 +1,49 @@
+"""A message as the `Excerpt` that models read. This step is free to change between versions."""
+
+from __future__ import annotations
+
+import cython
+
+from hamwise.excerpt import Excerpt
+from hamwise.mail.fields import addresses, subject_text
+from hamwise.mail.header import telling_header, whole_header
+from hamwise.mail.html import split_html
+from hamwise.mail.letter import Letter
+from hamwise.mail.skimmer import skim
+from hamwise.text.tidy import tidy
+
+
+def read(raw: bytes) -> Excerpt:
+    """Any bytes as an excerpt. It never raises."""
+    return excerpt_of(skim(raw))
+
+
+def excerpt_of(letter: Letter) -> Excerpt:
+    texts, links, tags = [], [], []
+    for part, text in letter.texts():
+        if part.html:
+            text, its_links, its_tags = split_html(text)
+            links.append(its_links)
+            tags.append(its_tags)
+        texts.append(text)
+    senders = addresses(letter.value(b"from"))
+    return Excerpt(
+        telling_header(letter.fields),
+        subject_text(letter.value(b"subject")),
+        tidy(b" ".join(texts)),
+        _markup(letter.attachments, links, tags),
+        senders[-1] if senders else b"",
+        b" ".join(addresses(letter.value(b"to") + b"," + letter.value(b"cc"))),
+        lambda: _whole(letter),
+    )
+
+
+@cython.cfunc
+def _markup(attachments: list[bytes], links: list[bytes], tags: list[bytes]) -> bytes:
+    return b"\n".join([tidy(b" ".join(kind)) for kind in (attachments, links, tags)])
+
+
+def _whole(letter: Letter) -> bytes:
+    """Section 3.1 of the compression paper: line breaks are kept in the header only."""
+    body = b" ".join([text for _, text in letter.texts(alternatives=True)])
+    return whole_header(letter.fields) + b"\n\n" + tidy(body)

@@ -1,0 +1,309 @@
+"""Any bytes to a `Letter`, line by line, in bounded memory. It never raises."""
+
+from __future__ import annotations
+
+import cython
+from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
+from cython.cimports.libc.stdlib import free, malloc, realloc
+from cython.cimports.libc.string import memchr, memcmp, memcpy
+
+from hamwise.mail.letter import Letter
+from hamwise.mail.structure import FINISHED, READ_HEADER, Structure
+
+_HEADER_LIMIT = cython.declare(cython.Py_ssize_t, 16 * 1024)
+_FIELD_LIMIT = cython.declare(cython.Py_ssize_t, 2048)
+# Longer than any line that could be kept whole.
+_LINE_LIMIT = cython.declare(cython.Py_ssize_t, 1024 * 1024 + 2)
+_BLOB_RUN = cython.declare(cython.Py_ssize_t, 56)
+_OPENING = 512
+
+#: Kept even when other fields have used up the room: the digest and the verdict rest on them.
+_VITAL = frozenset([b"from", b"to", b"subject", b"date", b"message-id", b"content-type"])
+_MIME = {b"content-type": 0, b"content-transfer-encoding": 1, b"content-disposition": 2}
+
+
+def skim(raw: bytes) -> Letter:
+    skimmer = Skimmer()
+    skimmer.take(raw, True)
+    return skimmer.finish()
+
+
+@cython.final
+@cython.cclass
+class Skimmer:
+    """`feed` it a message in pieces of any size, then ask for the `letter`."""
+
+    structure: object
+    fields: list[tuple[bytes, bytes]]
+    mime: list[bytes]
+    vital_seen: set[bytes]
+    unread: bytearray  # the start of the message, or of a line that has not ended yet
+    opened: cython.bint
+    in_header: cython.bint
+    outermost: cython.bint
+    finished: cython.bint
+    left: cython.Py_ssize_t  # of the length that an .emlx file states
+    header_room: cython.Py_ssize_t
+    field: cython.p_uchar
+    field_size: cython.Py_ssize_t
+    name_size: cython.Py_ssize_t
+    body: cython.p_uchar
+    body_size: cython.Py_ssize_t
+    body_capacity: cython.Py_ssize_t
+    body_limit: cython.Py_ssize_t
+
+    def __init__(self) -> None:
+        self.structure = Structure()
+        self.fields = []
+        self.mime = [b"", b"", b""]
+        self.vital_seen = set()
+        self.unread = bytearray()
+        self.in_header = self.outermost = True
+        self.left = -1
+        self.header_room = _HEADER_LIMIT
+        self.field = cython.cast(cython.p_uchar, malloc(2 * _FIELD_LIMIT))
+        if not self.field:
+            raise MemoryError
+
+    def __dealloc__(self) -> None:
+        free(self.field)
+        free(self.body)
+
+    def feed(self, piece: bytes | bytearray | memoryview) -> None:
+        if not self.finished:
+            self.take(bytes(piece), False)
+
+    def letter(self) -> Letter:
+        self.take(b"", True)
+        return self.finish()
+
+    @cython.cfunc
+    def finish(self) -> Letter:
+        if self.in_header and not self.finished:
+            self._end_header()
+        self.finished = True
+        structure: Structure = self.structure  # type: ignore[assignment]
+        structure.leave(self._take_body())
+        return Letter(self.fields, structure.parts(), structure.attachments)
+
+    @cython.cfunc
+    def take(self, data: bytes, last: cython.bint) -> cython.int:
+        at: cython.Py_ssize_t = 0
+        if not self.opened:
+            if self.unread:
+                data, self.unread = bytes(self.unread) + data, bytearray()
+            if len(data) < _OPENING and not last:
+                self.unread += data
+                return 0
+            self.opened = True
+            at = self._open(data)
+        size: cython.Py_ssize_t = len(data)
+        if self.left >= 0:
+            size = min(size, at + self.left)
+            self.left -= size - at
+        text = cython.cast(cython.p_const_uchar, data)
+        end: cython.Py_ssize_t
+        while not self.finished and (at < size or (last and self.unread)):
+            found = cython.cast(cython.p_const_uchar, memchr(text + at, 10, size - at))
+            end = found - text if found else size
+            if self.unread or not (found or last):
+                self.unread += data[at : min(end, at + _LINE_LIMIT - len(self.unread))]
+                if found or last:
+                    line, self.unread = bytes(self.unread), bytearray()
+                    self._line(cython.cast(cython.p_const_uchar, line), len(line))
+            else:
+                self._line(text + at, min(end - at, _LINE_LIMIT))
+            at = min(end + 1, size)
+        return 0
+
+    @cython.cfunc
+    def _open(self, data: bytes) -> cython.Py_ssize_t:
+        """Pass over a byte order mark, and the length that opens an .emlx file."""
+        if data.startswith(b"\xef\xbb\xbf"):
+            return 3
+        if data[:1].isdigit():
+            first, _, rest = data[:_OPENING].partition(b"\n")
+            if len(first) < 12 and first.strip().isdigit() and _name_size(rest, len(rest)):  # type: ignore[arg-type]
+                self.left = int(first)
+                return len(first) + 1
+        return 0
+
+    @cython.cfunc
+    @cython.inline
+    def _line(self, line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
+        while size and line[size - 1] == 13:
+            size -= 1
+        if 2 < size < 256 and line[0] == ord("-") and line[1] == ord("-"):  # noqa: SIM102
+            if self._boundary(line[2:size].rstrip()):
+                return 0
+        if self.in_header:
+            self._header_line(line, size)
+        elif self.body_size < self.body_limit:
+            self._body_line(line, size)
+        return 0
+
+    @cython.cfunc
+    def _boundary(self, name: bytes) -> cython.bint:
+        structure: Structure = self.structure  # type: ignore[assignment]
+        depth = structure.level(name)
+        if depth >= 0:
+            self.field_size, self.mime = 0, [b"", b"", b""]
+            self._expect(structure.boundary(depth, name, self._take_body()))
+        return depth >= 0
+
+    @cython.cfunc
+    def _expect(self, what: cython.Py_ssize_t) -> cython.int:
+        structure: Structure = self.structure  # type: ignore[assignment]
+        self.in_header = what == READ_HEADER
+        self.finished = what == FINISHED or (what == 0 and not structure.open)
+        self.body_limit = max(what, 0)
+        return 0
+
+    @cython.cfunc
+    def _header_line(self, line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
+        name_size: cython.Py_ssize_t
+        at: cython.Py_ssize_t
+        if size and self.field_size and (line[0] == 32 or line[0] == 9):
+            return self._extend_field(line, size)
+        self._end_field()
+        name_size = _name_size(line, size)
+        if name_size:
+            memcpy(self.field, line, name_size)
+            memcpy(self.field + name_size, b": ", 2)
+            self.name_size, self.field_size = name_size, name_size + 2
+            at = name_size
+            while line[at] != ord(":"):
+                at += 1
+            return self._extend_field(line + at + 1, size - at - 1)
+        if size > 5 and (memcmp(line, b"From ", 5) == 0 or memcmp(line, b">From ", 6) == 0):  # noqa: SIM102
+            if line[:size].count(b":"):  # a mailbox's separator, which has a time of day
+                return 0
+        if self.outermost and self.header_room == _HEADER_LIMIT and not line[:size].strip():
+            return 0  # blank lines before the message
+        self._end_header()
+        if size and self.body_limit:
+            self._body_line(line, size)
+        return 0
+
+    @cython.cfunc
+    def _extend_field(self, text: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
+        """Append to the field, with one space for any run of white space."""
+        field: cython.p_uchar = self.field
+        end: cython.Py_ssize_t = self.field_size
+        after_space: cython.bint = field[end - 1] == 32
+        at: cython.Py_ssize_t
+        byte: cython.uchar
+        for at in range(min(size, _FIELD_LIMIT - end)):
+            byte = text[at]
+            field[end] = byte if byte > 32 or byte == 27 else 32  # ISO-2022-JP needs its ESC
+            space: cython.bint = field[end] == 32
+            end += 1 - (space & after_space)
+            after_space = space
+        self.field_size = end
+        return 0
+
+    @cython.cfunc
+    def _end_field(self) -> cython.int:
+        size: cython.Py_ssize_t = self.field_size
+        at: cython.Py_ssize_t
+        if not size:
+            return 0
+        self.field_size = 0
+        size -= size > self.name_size + 2 and self.field[size - 1] == 32
+        lowered: cython.p_uchar = self.field + _FIELD_LIMIT
+        for at in range(self.name_size):
+            lowered[at] = self.field[at] | (32 if ord("A") <= self.field[at] <= ord("Z") else 0)
+        name: bytes = lowered[: self.name_size]
+        line: bytes = self.field[:size]
+        if lowered[0] == ord("c") and name in _MIME and not self.mime[_MIME[name]]:
+            self.mime[_MIME[name]] = line[self.name_size + 2 :]
+        if not self.outermost:
+            return 0
+        if name in _VITAL and name not in self.vital_seen:
+            self.vital_seen.add(name)
+            self.header_room -= 1
+        else:
+            if name == b"dkim-signature":
+                line = line[:16] + _signing_domain(line[16:])
+            elif _is_blob(name, self.field + self.name_size, size - self.name_size):
+                line = b""
+            self.header_room -= len(line) + 1
+            if self.header_room < 0 or not line:
+                return 0
+        self.fields.append((name, line))
+        return 0
+
+    @cython.cfunc
+    def _end_header(self) -> cython.int:
+        self._end_field()
+        self.outermost = False
+        mime, self.mime = self.mime, [b"", b"", b""]
+        structure: Structure = self.structure  # type: ignore[assignment]
+        return self._expect(structure.enter(mime[0], mime[1], mime[2]))
+
+    @cython.cfunc
+    @cython.inline
+    def _body_line(self, line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
+        quotes: cython.Py_ssize_t = 0
+        while quotes < size and line[quotes] == ord(">"):
+            quotes += 1
+        if quotes and size - quotes >= 5 and memcmp(line + quotes, b"From ", 5) == 0:
+            line, size = line + quotes, size - quotes  # so that an mbox's copy reads the same
+        size = min(size, self.body_limit - self.body_size)
+        if self.body_size + size + 1 > self.body_capacity:
+            self.body_capacity = 2 * (self.body_size + size) + 8192
+            larger = cython.cast(cython.p_uchar, realloc(self.body, self.body_capacity))
+            if not larger:
+                raise MemoryError
+            self.body = larger
+        memcpy(self.body + self.body_size, line, size)
+        self.body[self.body_size + size] = 10
+        self.body_size += size + 1
+        return 0
+
+    @cython.cfunc
+    def _take_body(self) -> bytes:
+        size: cython.Py_ssize_t = self.body_size
+        self.body_size = 0
+        body: bytes = PyBytes_FromStringAndSize(cython.cast(cython.p_char, self.body), size)
+        return body
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _name_size(line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.Py_ssize_t:
+    """The length of the field name that opens a line, or 0 if none does."""
+    at: cython.Py_ssize_t = 0
+    size = min(size, 128)
+    while at < size and 32 < line[at] < 127 and line[at] != ord(":"):
+        at += 1
+    colon: cython.Py_ssize_t = at
+    while colon < size and line[colon] == 32:
+        colon += 1
+    return at if colon < size and line[colon] == ord(":") else 0
+
+
+@cython.cfunc
+def _is_blob(name: bytes, value: cython.p_uchar, size: cython.Py_ssize_t) -> cython.bint:
+    """A signature, or a provider's encrypted notes: known by name, or by a long run of base64."""
+    run: cython.Py_ssize_t = 0
+    at: cython.Py_ssize_t
+    byte: cython.uchar
+    if name.endswith((b"-signature", b"-seal")):
+        return True
+    if size > _BLOB_RUN and not name.startswith((b"list-", b"re", b"in-", b"cc", b"auth")):
+        for at in range(size):
+            byte = value[at]
+            letter: cython.bint = ord("a") <= (byte | 32) <= ord("z")
+            run = run + 1 if letter | (ord("/") <= byte <= ord("9")) | (byte == ord("+")) else 0
+            if run == _BLOB_RUN:
+                return True
+    return False
+
+
+@cython.cfunc
+def _signing_domain(signature: bytes) -> bytes:
+    for tag in signature.replace(b" ", b"").split(b";"):
+        if tag.startswith(b"d="):
+            return bytes(tag[:100])
+    return b""

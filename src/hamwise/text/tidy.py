@@ -1,0 +1,93 @@
+"""Text as the eye takes it: one space for any run of white space, and nothing invisible."""
+
+import cython
+from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
+from cython.cimports.libc.stdlib import free, malloc
+
+
+def tidy(text: bytes) -> bytes:
+    """Valid UTF-8 with white space collapsed and trimmed, and invisible characters dropped."""
+    size: cython.Py_ssize_t = len(text)
+    source = cython.cast(cython.p_const_uchar, text)
+    out = cython.cast(cython.p_uchar, malloc(size + 1))
+    if not out:
+        raise MemoryError
+    try:
+        with cython.nogil:
+            size = _tidy(source, size, out)
+        tidied: bytes = PyBytes_FromStringAndSize(cython.cast(cython.p_char, out), size)
+        return tidied
+    finally:
+        free(out)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _tidy(
+    source: cython.p_const_uchar, size: cython.Py_ssize_t, out: cython.p_uchar
+) -> cython.Py_ssize_t:
+    at: cython.Py_ssize_t = 0
+    end: cython.Py_ssize_t = 0
+    width: cython.Py_ssize_t
+    step: cython.Py_ssize_t
+    code: cython.uint
+    after_space: cython.bint = True
+    space: cython.bint
+    while at < size:
+        code = source[at]
+        if code < 0x7F:
+            # Without a branch, since spaces come too irregularly to predict.
+            space = code <= 32
+            out[end] = max(code, 32)
+            end += 1 - (space & after_space)
+            after_space = space
+            at += 1
+            continue
+        width = 1 if code < 0xC0 else 2 if code < 0xE0 else 3 if code < 0xF0 else 4
+        if at + width > size:
+            break
+        if width > 1:
+            code &= 0xFF >> (width + 1)
+        for step in range(1, width):
+            code = code << 6 | source[at + step] & 0x3F
+        if _is_space(code):
+            out[end] = 32
+            end += 1 - after_space
+            after_space = True
+        elif not _is_invisible(code):
+            for step in range(width):
+                out[end + step] = source[at + step]
+            end += width
+            after_space = False
+        at += width
+    return end - 1 if end and after_space else end
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_space(code: cython.uint) -> cython.bint:
+    return 0x2000 <= code <= 0x200A or code in (
+        0x85, 0xA0, 0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x2800, 0x3000,
+    )  # fmt: skip
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_invisible(code: cython.uint) -> cython.bint:
+    """Controls, and what Unicode calls default-ignorable."""
+    return (
+        code < 0xA0
+        or code in (0xAD, 0x34F, 0x61C, 0x115F, 0x1160, 0x17B4, 0x17B5, 0x3164, 0xFEFF, 0xFFA0)
+        or 0x180B <= code <= 0x180F
+        or 0x200B <= code <= 0x200F
+        or 0x202A <= code <= 0x202E
+        or 0x2060 <= code <= 0x206F
+        or 0xFE00 <= code <= 0xFE0F
+        or 0x1D173 <= code <= 0x1D17A
+        or 0xE0000 <= code <= 0xE0FFF
+    )
