@@ -1,0 +1,56 @@
+"""Asking the models why, without showing anyone another person's mail."""
+
+from __future__ import annotations
+
+from hamwise.filter.explanation import Explanation, Neighbour, passages
+from hamwise.filter.judge import Judge
+from hamwise.mail.letter import Letter
+from hamwise.mail.reader import excerpt_of
+from hamwise.models.personal import Personal
+from hamwise.models.scale import LESSONS_NEEDED
+from hamwise.store.journal import SHARED
+from hamwise.verdict import HAM, SPAM, UNSURE
+
+
+def explain(judge: Judge, letter: Letter, user: str) -> Explanation:
+    verdict = judge.verdict(letter, user)
+    excerpt = excerpt_of(letter)
+    shared, own = judge.models.current(user)
+    with shared:
+        evidence, margin = shared.model.evidence(excerpt), shared.model.margin(excerpt)
+    slope = shared.scale.slope(own.scale if own else None)
+    readings = [(reading, slope) for reading in evidence.readings]
+    notes = []
+    if own is not None:
+        assert isinstance(own.model, Personal)
+        with own:
+            theirs, ours = own.model.shares(excerpt, shared.scale, own.scale)
+            readings = [(reading, slope * theirs) for reading in evidence.readings]
+            readings += [(r, slope * ours) for r in own.model.evidence(excerpt).readings]
+        shift = slope * (verdict.margin - margin)
+        notes.append(f"Your own lessons moved the score by {shift:+.2f}.")
+    if not verdict.ready:
+        notes.append(f"Every verdict is unsure until it has learnt {LESSONS_NEEDED} of each class.")
+    elif verdict.label == UNSURE and (reason := judge.why_safe(letter, user)):
+        notes.append(f"The sender is safe, so this is at worst unsure: {reason}")
+    return Explanation(
+        verdict,
+        str(judge.models.spec),
+        excerpt.subject.decode(errors="replace"),
+        excerpt.text.decode(errors="replace"),
+        passages(readings),
+        dict(evidence.figures),
+        evidence.second_opinion,
+        [_neighbour(judge, number, vote, user) for number, vote in evidence.neighbours],
+        notes,
+    )
+
+
+def _neighbour(judge: Judge, number: int, vote: float, user: str) -> Neighbour:
+    journal = judge.models.journal
+    # Where users are told apart, shared lessons are somebody's mail too.
+    theirs = journal.owner_of(number) == user and (user != SHARED or not judge.settings.per_user)
+    packed = next(journal.letters([number])) if theirs else None
+    excerpt = excerpt_of(Letter.unpack(packed) if packed else Letter([], [], []))
+    sender, subject = (text.decode(errors="replace") for text in (excerpt.sender, excerpt.subject))
+    return Neighbour(SPAM if vote > 0 else HAM, vote, sender, subject)

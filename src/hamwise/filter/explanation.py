@@ -1,0 +1,130 @@
+"""Why a verdict: a model's weights for each byte, gathered into passages that people can read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from hamwise.models.base import Reading
+from hamwise.verdict import Verdict
+
+_STRONGEST = 6
+_WORDS_A_PASSAGE = 6
+_WORD, _LINE = re.compile(rb"[^\s>]+>?\s*|[\s>]+"), re.compile(rb"[^\n]*\n|[^\n]+")
+
+
+@dataclass(frozen=True)
+class Passage:
+    #: "header", "subject", "text" or "markup".
+    part: str
+    text: str
+    #: Its share of the score: above 0 toward spam, below toward ham.
+    weight: float
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    """A lesson that voted. Its sender and subject are empty if it is another person's mail."""
+
+    label: str
+    vote: float
+    sender: str
+    subject: str
+
+
+@dataclass
+class Explanation:
+    verdict: Verdict
+    model: str
+    subject: str
+    text: str
+    #: Each part that was read, whole and in order: a passage a word, or a header field.
+    parts: dict[str, list[Passage]]
+    #: The model's raw figures, such as the paper's score.
+    figures: dict[str, float]
+    #: Whether the first stage was unsure, so that the costlier one ran.
+    close_reading: bool
+    neighbours: list[Neighbour] = field(default_factory=list)
+    #: Sentences on anything else that bore on the verdict.
+    notes: list[str] = field(default_factory=list)
+
+    def strongest(self, spam: bool) -> list[Passage]:
+        """The fields and short runs of words that pushed hardest one way."""
+        sign = 1 if spam else -1
+        runs = [
+            (sign * sum(piece.weight for piece in pieces[at:end]), part, at, end)
+            for part, pieces in self.parts.items()
+            for at, end in _runs(pieces, sign, 1 if part == "header" else _WORDS_A_PASSAGE)
+        ]
+        chosen: list[Passage] = []
+        taken: set[tuple[str, int]] = set()
+        for weight, part, at, end in sorted(runs, reverse=True):
+            if len(chosen) == _STRONGEST:
+                break
+            places = {(part, place) for place in range(at, end)}
+            text = "".join(piece.text for piece in self.parts[part][at:end]).strip()
+            if text and not places & taken:
+                taken |= places
+                chosen.append(Passage(part, text, sign * weight))
+        return chosen
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "label": self.verdict.label,
+            "probability": self.verdict.probability,
+            "score": self.verdict.score,
+            "threshold": self.verdict.threshold,
+            "ready": self.verdict.ready,
+            "model": self.model,
+            "subject": self.subject,
+            "text": self.text,
+            "close_reading": self.close_reading,
+            "toward_spam": [vars(passage) for passage in self.strongest(spam=True)],
+            "toward_ham": [vars(passage) for passage in self.strongest(spam=False)],
+            "figures": self.figures,
+            "neighbours": [vars(neighbour) for neighbour in self.neighbours],
+            "notes": self.notes,
+        }
+
+
+def passages(readings: Iterable[tuple[Reading, float]]) -> dict[str, list[Passage]]:
+    """Readings, each with a factor for its weights, cut into words and fields.
+
+    Where one reading of a part is the start of another, their weights are added.
+    """
+    merged: dict[str, list[tuple[bytes, list[float]]]] = {}
+    for reading, factor in readings:
+        text, weights = reading.text, [factor * weight for weight in reading.weights]
+        others = merged.setdefault(reading.part, [])
+        for place, (other, its_weights) in enumerate(others):
+            if other.startswith(text) or text.startswith(other):
+                others[place] = (max(text, other, key=len), _added(weights, its_weights))
+                break
+        else:
+            others.append((text, weights))
+    return {
+        part: [
+            Passage(part, found[0].decode(errors="ignore"), sum(weights[slice(*found.span())]))
+            for place, (text, weights) in enumerate(texts, 1)
+            for found in (_LINE if part == "header" else _WORD).finditer(
+                text + b"\n" * (place < len(texts))
+            )
+        ]
+        for part, texts in merged.items()
+    }
+
+
+def _added(first: Sequence[float], second: Sequence[float]) -> list[float]:
+    short, long = sorted((first, second), key=len)
+    return [*(a + b for a, b in zip(short, long, strict=False)), *long[len(short) :]]
+
+
+def _runs(pieces: Sequence[Passage], sign: int, longest: int) -> Iterable[tuple[int, int]]:
+    """From each piece that pushes this way, as far as the next ones do too."""
+    for at in range(len(pieces)):
+        end = at
+        while end < min(at + longest, len(pieces)) and sign * pieces[end].weight > 0:
+            end += 1
+        if end > at:
+            yield at, end

@@ -1,0 +1,216 @@
+"""`hamwise.Filter`."""
+
+from __future__ import annotations
+
+import os
+
+from hamwise.config import Settings, default_home
+from hamwise.errors import TemporaryError, UsageError
+from hamwise.filter.follower import ALWAYS, IF_FREE, NEVER
+from hamwise.filter.judge import Judge
+from hamwise.filter.models import Models
+from hamwise.mail.letter import Letter
+from hamwise.mail.skimmer import skim
+from hamwise.store import open_journal
+from hamwise.store.journal import CORRECTED, KNOWN, NEW, SHARED, Record
+from hamwise.verdict import HAM, SPAM
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from hamwise.filter.explanation import Explanation
+    from hamwise.filter.keeper import Keeper
+    from hamwise.filter.status import Status
+    from hamwise.verdict import Verdict
+
+    #: The bytes of one message, or what `mail.skimmer` made of them.
+    Mail = bytes | bytearray | memoryview | Letter
+
+_LESSONS_A_COMMIT = 2000
+_BYTES_A_COMMIT = 6 << 20
+
+
+class Filter:
+    """Learns and classifies mail. One filter may be used from many threads.
+
+    A verdict reflects every lesson given so far, by any process, even if a rebuild must come
+    first. A `hurried` filter answers from the last snapshot while another process rebuilds. A
+    `background` filter leaves rebuilds to a thread, and sees others' lessons within a second.
+    """
+
+    def __init__(
+        self,
+        home: str | os.PathLike[str] | None = None,
+        settings: Settings | None = None,
+        *,
+        hurried: bool = False,
+        background: bool = False,
+    ) -> None:
+        home = os.path.abspath(os.path.expanduser(home or default_home()))
+        rebuild = NEVER if background else IF_FREE if hurried else ALWAYS
+        self._open(home, settings or Settings.load(home), rebuild)
+
+    @classmethod
+    def scratch(cls, settings: Settings | None = None) -> Filter:
+        """A filter with no home, whose lessons are gone when it is closed."""
+        scratch = cls.__new__(cls)
+        scratch._open(None, (settings or Settings()).but(journal=""), ALWAYS)
+        return scratch
+
+    def _open(self, home: str | None, settings: Settings, rebuild: int) -> None:
+        self.home = home
+        self.settings = settings
+        self.journal = open_journal(home, settings.journal)
+        self._models = Models(home, settings, self.journal, rebuild)
+        self._judge = Judge(self._models, settings)
+        self._taught: set[str] = set()
+        self._keeper: Keeper | None = None
+        if rebuild == NEVER:
+            from hamwise.filter import keeper
+
+            self._keeper = keeper.Keeper(self._models)
+
+    def classify(self, raw: Mail, user: str | None = None) -> Verdict:
+        return self._judge.verdict(_letter(raw), self.settings.user(user))
+
+    def classify_many(self, mail: Iterable[Mail], user: str | None = None) -> Iterator[Verdict]:
+        """Faster than one by one, since it looks for new lessons only at the start."""
+        return self._judge.verdicts(map(_letter, mail), self.settings.user(user))
+
+    def explain(self, raw: Mail, user: str | None = None) -> Explanation:
+        from hamwise.filter.explaining import explain
+
+        return explain(self._judge, _letter(raw), self.settings.user(user))
+
+    def learn(self, raw: Mail, label: str, user: str | None = None) -> bool:
+        """Teach "ham" or "spam". True if that changed anything. The lesson is on disk by then."""
+        return not self.learn_many([(raw, label)], user)[KNOWN]
+
+    def learn_many(
+        self, lessons: Iterable[tuple[Mail, str]], user: str | None = None
+    ) -> dict[str, int]:
+        """Teach messages with their labels. Counts the "new", "corrected" and "known" ones."""
+        return self.learn_records((record_of(raw, label) for raw, label in lessons), user)
+
+    def learn_records(self, records: Iterable[Record], user: str | None = None) -> dict[str, int]:
+        """`learn_many` for lessons in their stored form."""
+        owner = self.settings.user(user)
+        limit = self.settings.max_lessons if owner == SHARED else self.settings.max_user_lessons
+        tally = dict.fromkeys((NEW, CORRECTED, KNOWN), 0)
+        for batch in _batches(records):
+            for outcome in self.journal.add(owner, batch, limit):
+                tally[outcome] += 1
+            if tally[NEW] or tally[CORRECTED]:
+                self._changed(owner)
+        return tally
+
+    def forget(self, raw: Mail, user: str | None = None, label: str | None = None) -> bool:
+        """Take back a lesson, with `label` only one of that class. True if there was one."""
+        return bool(self.forget_many([raw], user, label))
+
+    def forget_many(
+        self, mail: Iterable[Mail], user: str | None = None, label: str | None = None
+    ) -> int:
+        """Take back lessons, and delete all that was stored of them. Says how many there were."""
+        owner = self.settings.user(user)
+        digests = [_letter(raw).digest for raw in mail]
+        count = self.journal.remove(owner, digests, None if label is None else _is_spam(label))
+        if count:
+            self._wipe(owner)
+        return count
+
+    def remove_user(self, user: str) -> int:
+        """Delete a user with all their lessons. Says how many lessons that was."""
+        owner = self.settings.user(user)
+        if owner == SHARED:
+            raise UsageError("A user's name must not be empty.")
+        count = self.journal.remove_owner(owner)
+        self._wipe(owner)
+        return count
+
+    def label_of(self, raw: Mail, user: str | None = None) -> str | None:
+        """The label that a message was taught with, or None."""
+        spam = self.journal.is_spam(self.settings.user(user), _letter(raw).digest)
+        return None if spam is None else SPAM if spam else HAM
+
+    def status(self, user: str | None = None) -> Status:
+        from hamwise.filter.status import status_of
+
+        return status_of(self._models, self.settings.user(user), self.home)
+
+    def settle(self) -> None:
+        """Bring the snapshots up to date with what was taught here. `close` does so too."""
+        while self._taught:
+            self._models.settle(self._taught.pop())
+
+    def close(self) -> None:
+        keeper, self._keeper = self._keeper, None
+        try:
+            if keeper:
+                keeper.stop()
+                self._models.heads = None
+                self._models.shared.save()
+            if self.home:
+                self.settle()
+                self._models.note_verdicts()
+        except TemporaryError:
+            pass  # the lessons are in the journal, and the next filter catches up
+        finally:
+            self.journal.close()
+
+    def __enter__(self) -> Filter:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
+        if failure is KeyboardInterrupt:
+            self._taught.clear()
+        self.close()
+
+    def _changed(self, owner: str) -> None:
+        if self._keeper is None:
+            self._taught.add(owner)
+            return
+        self._keeper.hear_of_change()
+        if owner != SHARED:
+            self._models.behind.add(owner)
+
+    def _wipe(self, owner: str) -> None:
+        if self._keeper:
+            self._keeper.hear_of_change()
+            self._keeper.to_wipe.add(owner)
+        else:
+            self._models.wipe(owner)
+
+
+def record_of(raw: Mail, label: str) -> Record:
+    """A lesson in its stored form."""
+    letter = _letter(raw)
+    return Record(letter.digest, _is_spam(label), letter.pack())
+
+
+def _letter(raw: Mail) -> Letter:
+    if isinstance(raw, Letter):
+        return raw
+    if not isinstance(raw, (bytes, bytearray, memoryview)):
+        raise TypeError(f"A message must be given as bytes, not as {type(raw).__name__}.")
+    return skim(bytes(raw))
+
+
+def _is_spam(label: str) -> bool:
+    if label not in (HAM, SPAM):
+        raise UsageError(f"A label is 'ham' or 'spam', not {label!r}.")
+    return label == SPAM
+
+
+def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+    batch: list[Record] = []
+    size = 0
+    for record in records:
+        batch.append(record)
+        size += len(record.letter)
+        if len(batch) == _LESSONS_A_COMMIT or size > _BYTES_A_COMMIT:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

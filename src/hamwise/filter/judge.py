@@ -1,0 +1,61 @@
+"""From a letter to its verdict: the shared model, the user's layer, then safe senders."""
+
+from __future__ import annotations
+
+from hamwise.filter.safe_senders import why_safe
+from hamwise.mail.reader import excerpt_of
+from hamwise.store.snapshot import DamagedSnapshotError
+from hamwise.verdict import SPAM, UNSURE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from hamwise.config import Settings
+    from hamwise.excerpt import Excerpt
+    from hamwise.filter.models import Models
+    from hamwise.filter.trained import Trained
+    from hamwise.mail.letter import Letter
+    from hamwise.models.personal import Personal
+    from hamwise.verdict import Verdict
+
+
+class Judge:
+    def __init__(self, models: Models, settings: Settings) -> None:
+        self.models = models
+        self.settings = settings
+
+    def verdict(self, letter: Letter, user: str) -> Verdict:
+        return next(self.verdicts((letter,), user))
+
+    def verdicts(self, letters: Iterable[Letter], user: str) -> Iterator[Verdict]:
+        shared, own = self.models.current(user)
+        for letter in letters:
+            excerpt = excerpt_of(letter)
+            while (verdict := self._weigh(excerpt, shared, own)) is None:
+                shared, own = self.models.current(user)
+            if verdict.label == SPAM and self.why_safe(letter, user):
+                verdict.label = UNSURE
+            yield verdict
+
+    def why_safe(self, letter: Letter, user: str) -> str:
+        return why_safe(letter, user, self.settings, self.models.journal)
+
+    def _weigh(self, excerpt: Excerpt, shared: Trained, own: Trained | None) -> Verdict | None:
+        """None if a model turns out to be unfit, so that it must be fetched again."""
+        try:
+            with shared:
+                if shared.torn:
+                    return None
+                margin = shared.model.margin(excerpt)
+                if own is None:
+                    return shared.scale.verdict(margin, self.settings.ham_cost)
+        except DamagedSnapshotError:
+            self.models.shared.distrust(shared)
+            return None
+        with own:
+            if own.torn:
+                return None
+            layer: Personal = own.model  # type: ignore[assignment]
+            margin = layer.blend(excerpt, margin, shared.scale, own.scale)
+            return shared.scale.verdict(margin, self.settings.ham_cost, own.scale)
