@@ -1,8 +1,8 @@
 """A learning spam filter.
 
-    with hamwise.Filter(home) as filter:
-        filter.learn(raw, "spam")
-        filter.classify(raw).label
+with hamwise.Filter(home) as filter:
+    filter.learn(raw, "spam")
+    filter.classify(raw).label
 """
 
 from __future__ import annotations

@@ -1,0 +1,47 @@
+# Each target sets up what it needs in .venv. Only Python 3.11 or later and a C compiler are needed.
+PYTHON ?= python3
+BIN := .venv/bin
+COMPILED := $(shell grep -rlx 'import cython' src --include='*.py') $(shell find src -name '*.pxd')
+
+.PHONY: run test lint bench papers fuzz clean
+
+run: .venv/installed ## learn HAM and SPAM, then judge MAIL; by default the bundled examples
+	@$(BIN)/python examples/tour.py "$(HAM)" "$(SPAM)" "$(MAIL_GIVEN)"
+
+# Shells export a MAIL of their own, so only one on make's command line counts.
+MAIL_GIVEN := $(if $(filter command line,$(origin MAIL)),$(MAIL))
+
+test: .venv/developing
+	$(BIN)/pytest -n auto --dist loadfile
+
+lint: .venv/developing
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict src
+	$(BIN)/lint-imports
+
+bench: .venv/developing ## accuracy and speed beside the peers; rewrites docs/results.md
+	$(BIN)/python -m benchmarks $(ARGS)
+
+papers: .venv/developing ## both papers' experiments
+	$(BIN)/python -m benchmarks papers $(ARGS)
+
+fuzz: .venv/developing ## an hour of fuzzing the parsers
+	$(BIN)/python -m fuzz $(ARGS)
+
+clean:
+	rm -rf .venv build dist src/*.egg-info
+	find src -name '*.so' -delete
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml setup.py $(COMPILED) | $(BIN)/python
+	@echo "Compiling and installing hamwise in .venv; this takes a minute or two."
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e .
+	@touch $@
+
+.venv/developing: pyproject.toml setup.py $(COMPILED) | $(BIN)/python
+	@echo "Compiling hamwise and installing its tools in .venv; this takes a few minutes."
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.[dev]'
+	@touch .venv/installed $@

@@ -1,0 +1,133 @@
+"""Give a verdict on each message: a line each, in input order.
+
+A PATH is a message file, an mbox (plain or gzip), a Maildir or a folder of them; "-" or no path
+is standard input. A line has the label, the probability of spam, and where the message is.
+
+examples:
+  hamwise classify ~/Maildir
+  hamwise classify --json inbox.mbox
+"""
+
+from __future__ import annotations
+
+import sys
+
+from hamwise.cli.main import complain, printable
+from hamwise.cli.parser import add_model_option, open_filter
+from hamwise.cli.progress import counted
+from hamwise.cli.workers import cores, in_order
+from hamwise.errors import HamwiseError, UsageError, describe
+from hamwise.mail.folders import files
+from hamwise.mail.mailbox import messages_in, sections
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import argparse
+    from collections.abc import Callable, Iterator
+
+    from hamwise.filter import Filter
+    from hamwise.mail.letter import Letter
+    from hamwise.mail.mailbox import Section
+
+    #: Places in the list of files, each with the section of the file to read, or None for all.
+    Task = list[tuple[int, Section | None]]
+    #: The file's place, whether it holds several messages, a label, a probability and a score.
+    #: With a probability below 0, the label is a complaint and the score an exit status.
+    Result = tuple[int, bool, str, float, float]
+
+_FILES_A_TASK = 64
+# Fewer tasks than this are done sooner than a worker starts.
+_TASKS_A_WORKER = 2
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", default=["-"], metavar="PATH", help="mail")
+    parser.add_argument("--json", action="store_true", help="print JSON Lines")
+    parser.add_argument("--jobs", type=int, metavar="N", help="processes (default: one a core)")
+    add_model_option(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.jobs is not None and arguments.jobs < 1:
+        raise UsageError("--jobs must be at least 1.")
+    listed = [file for path in arguments.paths for file in files(path)]
+    results = _results(arguments, listed)
+    line = _json_lines() if arguments.json else _plain_line
+    write = sys.stdout.write
+    status = number = last_place = 0
+    for place, numbered, label, probability, score in (
+        results if sys.stdout.isatty() else counted(results, "Classifying")
+    ):
+        if probability < 0:
+            complain(label)
+            status |= int(score)
+            continue
+        number, last_place = number + 1 if place == last_place else 1, place
+        path = listed[place][0]
+        write(line(f"{path}:{number}" if numbered else path, label, probability, score))
+    return status
+
+
+def _results(arguments: argparse.Namespace, listed: list[tuple[str, int]]) -> Iterator[Result]:
+    tasks = _tasks(listed)
+    jobs = min(arguments.jobs or cores(), len(tasks) // _TASKS_A_WORKER)
+    with open_filter(arguments) as filter:
+        if jobs <= 1:
+            for task in tasks:
+                yield from _classify(filter, arguments.user, listed, task)
+            return
+        filter.classify(b"", arguments.user)  # the workers inherit a model that is up to date
+        filter.journal.close()  # but no connection: each opens its own
+        yield from in_order(lambda t: _classify(filter, arguments.user, listed, t), tasks, jobs)
+
+
+def _tasks(listed: list[tuple[str, int]]) -> list[Task]:
+    tasks: list[Task] = [[]]
+    for place, file in enumerate(listed):
+        # Among many files few are big, and asking each for its size would slow all.
+        if len(listed) <= _FILES_A_TASK and (parts := sections(*file)):
+            tasks += [[(place, part)] for part in parts]
+            tasks.append([])
+            continue
+        if len(tasks[-1]) == _FILES_A_TASK:
+            tasks.append([])
+        tasks[-1].append((place, None))
+    return [task for task in tasks if task]
+
+
+def _classify(
+    filter: Filter, user: str | None, listed: list[tuple[str, int]], task: Task
+) -> Iterator[Result]:
+    current = (0, False)
+    complaints: list[Result] = []
+
+    def letters() -> Iterator[Letter]:
+        nonlocal current
+        for place, section in task:
+            try:
+                for message in messages_in(*listed[place], section):
+                    if message.stray:
+                        sentence = f"{message.path} {message.doubt}, so it was passed over."
+                        complaints.append((place, False, sentence, -1, 0))
+                    else:
+                        current = (place, bool(message.number or section))
+                        yield message.letter
+            except (OSError, HamwiseError) as error:  # the other files still get their verdicts
+                complaints.append((place, False, describe(error), -1, 1))
+
+    for verdict in filter.classify_many(letters(), user):
+        yield *current, verdict.label, verdict.probability, verdict.score
+    yield from complaints
+
+
+def _plain_line(source: str, label: str, probability: float, score: float) -> str:
+    return f"{label:6} {probability:.3f} {printable(source)}\n"
+
+
+def _json_lines() -> Callable[[str, str, float, float], str]:
+    from json.encoder import encode_basestring_ascii as quoted
+
+    return lambda source, label, probability, score: (
+        f'{{"source": {quoted(source)}, "label": "{label}", '
+        f'"probability": {probability!r}, "score": {score!r}}}\n'
+    )
