@@ -1,0 +1,148 @@
+"""The two experiments, each on the real `Filter` with a journal that is thrown away."""
+
+from __future__ import annotations
+
+import random
+from array import array
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from math import inf
+from time import process_time
+
+from hamwise.config import Settings
+from hamwise.errors import UsageError
+from hamwise.filter import Filter
+from hamwise.lab.corpus import UNKNOWN, Corpus, Item
+from hamwise.lab.results import Results
+from hamwise.models.spec import Spec
+from hamwise.store.order import interleaved
+from hamwise.verdict import HAM, SPAM, Verdict
+
+#: Given the steps of a run, yields them; it may show progress.
+Progress = Callable[[Sequence[int]], Iterable[int]]
+
+#: Whether the user teaches a message, by its verdict and its true label. Until the filter is
+#: ready even the lazy teach everything, since it would never misfile a ham for them to correct.
+FEEDBACK: dict[str, Callable[[Verdict, str], bool]] = {
+    "immediate": lambda verdict, label: True,
+    "errors": lambda verdict, label: (
+        not verdict.ready or (verdict.label == SPAM) != (label == SPAM)
+    ),
+    "unsure": lambda verdict, label: verdict.label != label,
+}
+
+# Of a fold's lessons, `cpr` learns this share and validates on the rest: 6/8 and 1/8 of all.
+_LEARNT_SHARE = 6 / 7
+
+
+class Run(Results):
+    """Results of hamwise itself, which tell more than a results file."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(str(Spec.parse(settings.model)))
+        self.ham_cost: float = settings.ham_cost
+        #: By how much each score passed that day's threshold; -inf where no setting would file it.
+        self.excess = array("d")
+        #: How many messages were classified and taught, and the processor's seconds for that.
+        self.verdicts = self.lessons = 0
+        self.classifying = self.learning = 0.0
+
+    def note(self, item: Item, verdict: Verdict, filed: bool) -> None:
+        self.add(item.source, item.label, filed, verdict.score)
+        self.verdicts += 1
+        if item.label != UNKNOWN:
+            excess = verdict.score - verdict.threshold
+            spared = not verdict.ready or (excess > 0 and verdict.label != SPAM)
+            self.excess.append(-inf if spared else excess)
+
+
+def online(
+    corpus: Corpus,
+    settings: Settings,
+    feedback: str = "immediate",
+    delay: int = 0,
+    progress: Progress = iter,
+) -> Run:
+    """Classify each message, and teach it after `delay` more have come."""
+    run, teaches = Run(settings), FEEDBACK[feedback]
+    waiting: deque[tuple[int, Item]] = deque()
+    with Filter.scratch(settings) as filter:
+        for place in progress(range(len(corpus.items))):
+            item = corpus.items[place]
+            start = process_time()
+            letter = corpus.letter(item.source)
+            taught = item.taught
+            if item.classified:
+                verdict = filter.classify(letter)
+                run.note(item, verdict, verdict.label == SPAM)
+                taught = taught and teaches(verdict, item.label)
+                run.classifying += process_time() - start
+                start = process_time()
+            if taught:
+                waiting.append((place + delay, item))
+            while waiting and waiting[0][0] <= place:
+                due = waiting.popleft()[1]
+                filter.learn(letter if due is item else corpus.letter(due.source), due.label)
+                run.lessons += 1
+            filter.settle()  # or the next verdict's time would include this lesson's
+            run.learning += process_time() - start
+    return run
+
+
+def folds(
+    corpus: Corpus, settings: Settings, count: int = 8, seed: int = 0, progress: Progress = iter
+) -> Run:
+    """Cross-validation with the papers' two-way decision. Rows are in the corpus's order."""
+    run = Run(settings)
+    dealt = deal(corpus.items, count, seed)
+    verdicts: dict[str, Verdict] = {}
+    for fold in progress(range(count)):
+        lessons = [item for item, part in dealt if part != fold and item.taught]
+        tested = [item for item, part in dealt if part == fold and item.classified]
+        start = process_time()
+        with Filter.scratch(_with_validation(settings, corpus, lessons)) as filter:
+            filter.learn_many((corpus.letter(item.source), item.label) for item in lessons)
+            filter.settle()
+            learnt = process_time()
+            said = filter.classify_many(corpus.letter(item.source) for item in tested)
+            verdicts.update(zip((item.source for item in tested), said, strict=True))
+            run.classifying += process_time() - learnt
+        run.learning += learnt - start
+        run.lessons += len(lessons)
+    for item in corpus.items:
+        if item.classified and item.label != UNKNOWN:
+            run.note(item, verdicts[item.source], verdicts[item.source].margin > 0)
+    return run
+
+
+def deal(items: Sequence[Item], count: int, seed: int) -> list[tuple[Item, int]]:
+    """The items shuffled, each with its fold, and with both classes spread evenly over both.
+
+    All lines that name one file share a fold. A file that is never classified gets fold -1.
+    """
+    chance = random.Random(seed)
+    classified = {item.source for item in items if item.classified}
+    fold_of: dict[str, int] = {}
+    classes = []
+    for label in (HAM, SPAM):
+        members = [item for item in items if item.label == label]
+        chance.shuffle(members)
+        tested = [item.source for item in members if item.source in classified]
+        if len(tested) < count:
+            raise UsageError(f"{count} folds need at least {count} {label}, not {len(tested)}.")
+        for source in tested:
+            fold_of.setdefault(source, len(fold_of) % count)
+        classes.append(members)
+    ham, spam = classes
+    mixed = interleaved(ham, len(ham), spam, len(spam))
+    return [(item, fold_of.get(item.source, -1)) for item in mixed]
+
+
+def _with_validation(settings: Settings, corpus: Corpus, lessons: list[Item]) -> Settings:
+    """Set a validation part aside, if the model takes one and the user has not sized it."""
+    spec = Spec.parse(settings.model)
+    if spec.options.get("train") != "all":
+        return settings
+    distinct = len({corpus.letter(item.source).digest for item in lessons})
+    spec.options["train"] = max(1, round(_LEARNT_SHARE * distinct))
+    return settings.but(model=str(spec))
