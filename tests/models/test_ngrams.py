@@ -115,7 +115,7 @@ def test_esp_follows_the_formulas(variant, lessons, sentence, sender, lean):
             score = PlainClass([lesson], *variant, single=True).score(kept, sender)
             expected[number] = sign * score * math.exp(sign * lean / 2)
     model = Taught(spec("esp", variant), lessons).model
-    evidence = model.evidence(message(sentence, sender), lean)
+    evidence = model.explain(message(sentence, sender), lean, 1.0)
     votes = dict(evidence.neighbours)
     assert votes == pytest.approx({number: expected[number] for number in votes}, rel=1e-5)
     strongest = sorted(map(abs, expected.values()), reverse=True)[:10]
@@ -157,7 +157,8 @@ def test_cpr_asks_esp_inside_the_validation_region_only():
         assert (evidence.figures["uncertain from"], evidence.figures["uncertain to"]) == (low, high)
         inside = low <= first.figures(sentence)["mean log ratio"] <= high
         assert evidence.second_opinion == inside
-        margin = cpr.SCALE * second.model.margin(excerpt) if inside else first.model.margin(excerpt)
+        voted = second.model.decide(*second.model.glance(excerpt))
+        margin = cpr.SCALE * voted if inside else first.model.margin(excerpt)
         assert both.model.margin(excerpt) == margin
         asked.add(inside)
     assert asked == {False, True}

@@ -31,8 +31,8 @@ class Cgp(Model):
     def __init__(self, options: Mapping[str, Any], tables: Tables, recall: Recall) -> None:
         super().__init__(options, tables, recall)
         self.glance = glance.Glance(options)
-        self.study = glance.Glance(options, at_least=STUDIED)
         long = self.glance.limit > STUDIED and not self.glance.subject_only
+        self.study = self.glance if long else glance.Glance({**options, "words": STUDIED})
         table = tables.open("counts", 32 << 20 if long else 8 << 20)
         self.counts = Counts(table, options["method"], options["unseen"], options["free_order"])
 

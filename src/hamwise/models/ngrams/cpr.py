@@ -20,7 +20,7 @@ RECENT = 500
 #: With `prior=cgp`, a neighbour's prior grows with this power of its class's P(C|E).
 TRUST = 3
 #: Votes on these hard messages are less sure than ESP's usual ones. Fitted to public mail.
-SCALE = 0.55
+SCALE = 0.43
 # The table: the lessons so far, the region's bounds, then a ring of recent errors.
 _LESSONS, _LOWER, _UPPER, _RING = 0, 1, 2, 3
 
@@ -75,7 +75,7 @@ class Cpr(Model):
         }
         if not self._uncertain(figures["mean log ratio"]):
             return Evidence(first.readings, figures)
-        second = self.second.evidence(excerpt, self._lean(figures["mean log ratio"]), SCALE)
+        second = self.second.explain(excerpt, self._lean(figures["mean log ratio"]), SCALE)
         return Evidence(second.readings, {**figures, **second.figures}, True, second.neighbours)
 
     def _uncertain(self, log_ratio: float) -> bool:

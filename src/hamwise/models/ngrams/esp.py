@@ -32,7 +32,7 @@ def scaled(votes: Collection[float]) -> float:
     """
     spam = fsum([vote for vote in votes if vote > 0])
     ham = fsum([-vote for vote in votes if vote < 0])
-    return 0.14 * (asinh(spam / 1e-5) - asinh(ham / 1e-5))
+    return 0.18 * (asinh(spam / 1e-5) - asinh(ham / 1e-5))
 
 
 class Esp(Model):
@@ -49,15 +49,20 @@ class Esp(Model):
         self.kept = self.numbers.view("q")
 
     def margin(self, excerpt: Excerpt) -> float:
-        return self.decide(*self.glance(excerpt))
+        words, addresses = self.glance(excerpt)
+        return self._sureness(words) * self.decide(words, addresses)
 
     def learn(self, lesson: Lesson) -> float:
         words, addresses = self.glance(lesson.excerpt)
-        margin = self.decide(words, addresses)
+        margin = self._sureness(words) * self.decide(words, addresses)
         self.remember(lesson.number, lesson.spam, words, addresses)
         return margin
 
-    def evidence(self, excerpt: Excerpt, lean: float = 0.0, scale: float = 1.0) -> Evidence:
+    def evidence(self, excerpt: Excerpt) -> Evidence:
+        return self.explain(excerpt, 0.0, self._sureness(self.glance(excerpt)[0]))
+
+    def explain(self, excerpt: Excerpt, lean: float, scale: float) -> Evidence:
+        """The evidence for `scale` times what `decide` gives."""
         words, addresses = self.glance(excerpt)
         votes = self._votes(words, addresses, lean)
         # Each side's part of the margin goes to its neighbours by their votes, and from each
@@ -97,6 +102,11 @@ class Esp(Model):
         self.kept[_SPAM] += spam
         self.kept[_WORDS] += len(words) // 8
         self.neighbours.learn(message, words, addresses)
+
+    def _sureness(self, words: bytes) -> float:
+        """A text of mostly unknown words finds its neighbours by punctuation and small words."""
+        known = self.neighbours.familiarity(words)
+        return (known * known) * (known * known)
 
     def _votes(self, words: bytes, addresses: bytes, lean: float) -> dict[int, float]:
         spam = bytes(self.classes.memory[: self.kept[_MESSAGES]])

@@ -35,9 +35,9 @@ OPTIONS = {
 class Glance:
     """Turns a message into packed hashes: its first words, and its addresses."""
 
-    def __init__(self, options: Mapping[str, Any], at_least: int = 1) -> None:
+    def __init__(self, options: Mapping[str, Any]) -> None:
         wanted = options["words"]
-        self.limit = max(wanted, at_least) if isinstance(wanted, int) else MOST_WORDS
+        self.limit = wanted if isinstance(wanted, int) else MOST_WORDS
         self.subject_only = options["words"] == "subject"
         self.punctuation = options["punctuation"]
         self.sender = options["sender"]

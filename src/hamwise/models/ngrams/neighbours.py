@@ -139,6 +139,15 @@ class Neighbours:
         free(sums)
         return votes
 
+    def familiarity(self, words: bytes) -> float:
+        """The share of the words that some message has, and near 1 if they are too few to tell."""
+        word = cython.cast(cython.p_ulonglong, cython.cast(cython.p_char, words))
+        known: cython.double = 20
+        at: cython.Py_ssize_t
+        for at in range(len(words) // 8):
+            known += self.index.find(word[at]).length > 0
+        return known / (len(words) // 8 + 20)
+
     def gains(
         self, messages: cython.uint, chosen: list[int], words: bytes, addresses: bytes
     ) -> list[list[float]]:
