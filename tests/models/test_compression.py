@@ -88,7 +88,7 @@ def test_the_evidence_adds_up_to_the_margin(spec):
 def test_no_lessons_or_no_text_is_no_evidence(spec):
     assert taught(spec, []).margin(excerpt(b"hello")) == 0
     model = taught(spec, [*letters(4), (b"", True)])
-    assert model.margin(excerpt(b"")) == 0
+    assert model.margin(excerpt(b"")) == model.margin(excerpt(b"\n\n")) == 0
     assert model.evidence(excerpt(b"")).figures["spamminess"] == 0.5
 
 

@@ -80,7 +80,9 @@ class _Compression(Model):
         return Evidence(readings, figures)
 
     def _text(self, excerpt: Excerpt) -> bytes:
-        return excerpt.whole()[: self.options["bytes"]]
+        text = excerpt.whole()[: self.options["bytes"]]
+        # Equation 5 is a mean, so the mere blank line of an empty message would be a sure verdict.
+        return b"" if text.isspace() else text
 
     def _scaled(self, log_odds: float) -> float:
         return self.GAINS[self.pair.adaptive] * asinh(_STRETCH * log_odds)
