@@ -212,3 +212,7 @@ def _tell(
                 print(printable(summary.comparison()))
         if not find_spec("numpy"):
             print(MissingExtraError("An interval or a paired test", "lab"))
+    if arguments.report:
+        from hamwise.lab import report
+
+        report.write(arguments.report, summaries, subject, method, corpus)

@@ -41,6 +41,11 @@ class Results:
         self.filed.append(filed)
         self.scores.append(score)
 
+    def row(self, row: int) -> tuple[str, str, bool, float]:
+        """What `add` was given."""
+        label = SPAM if self.spam[row] else HAM
+        return self.sources[row], label, bool(self.filed[row]), self.scores[row]
+
     def is_paired_with(self, other: Results) -> bool:
         """Whether both are of the same messages. Tools differ in how they name the folder."""
         return self.spam == other.spam and all(
@@ -49,9 +54,9 @@ class Results:
         )
 
     def lines(self) -> Iterable[str]:
-        for row, source in enumerate(self.sources):
+        for row in range(len(self)):
             yield from self._unlabelled.get(row, ())
-            yield _line(source, SPAM if self.spam[row] else HAM, self.filed[row], self.scores[row])
+            yield _line(*self.row(row))
         yield from self._unlabelled.get(len(self), ())
 
     def write(self, path: str) -> None:
@@ -73,17 +78,15 @@ def read(path: str) -> Results:
 
 
 def pooled(runs: Sequence[Results], name: str = "pooled") -> Results:
-    """One filter's runs on several corpora as a single run, as TREC pooled them."""
+    """One filter's runs on several corpora as a single run, in which they advance side by side."""
     whole = Results(name)
-    for run in runs:
-        whole.sources += run.sources
-        whole.spam += run.spam
-        whole.filed += run.filed
-        whole.scores += run.scores
+    places = [(row / len(run), n, row) for n, run in enumerate(runs) for row in range(len(run))]
+    for _, number, row in sorted(places):
+        whole.add(*runs[number].row(row))
     return whole
 
 
-def _line(source: str, label: str, filed: int, score: float) -> str:
+def _line(source: str, label: str, filed: bool, score: float) -> str:
     name = source.replace("\n", "?").replace("\r", "?")
     opening = "file=" if name.startswith(("#", "file=")) else ""
     return f"{opening}{name} judge={label} class={SPAM if filed else HAM} score={score!r}\n"

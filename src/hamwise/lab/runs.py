@@ -38,9 +38,15 @@ _LEARNT_SHARE = 6 / 7
 class Run(Results):
     """Results of hamwise itself, which tell more than a results file."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, folds: int = 0) -> None:
         super().__init__(str(Spec.parse(settings.model)))
         self.ham_cost: float = settings.ham_cost
+        #: 0 for an online run.
+        self.folds = folds
+        #: How many rows came before the filter had learnt enough to call anything spam.
+        self.unready = 0
+        #: The threshold of the last verdict.
+        self.threshold = 0.0
         #: By how much each score passed that day's threshold; -inf where no setting would file it.
         self.excess = array("d")
         #: How many messages were classified and taught, and the processor's seconds for that.
@@ -50,7 +56,9 @@ class Run(Results):
     def note(self, item: Item, verdict: Verdict, filed: bool) -> None:
         self.add(item.source, item.label, filed, verdict.score)
         self.verdicts += 1
+        self.threshold = verdict.threshold
         if item.label != UNKNOWN:
+            self.unready += not verdict.ready
             excess = verdict.score - verdict.threshold
             spared = not verdict.ready or (excess > 0 and verdict.label != SPAM)
             self.excess.append(-inf if spared else excess)
@@ -93,7 +101,7 @@ def folds(
     corpus: Corpus, settings: Settings, count: int = 8, seed: int = 0, progress: Progress = iter
 ) -> Run:
     """Cross-validation with the papers' two-way decision. Rows are in the corpus's order."""
-    run = Run(settings)
+    run = Run(settings, count)
     dealt = deal(corpus.items, count, seed)
     verdicts: dict[str, Verdict] = {}
     for fold in progress(range(count)):
