@@ -1,0 +1,176 @@
+import pytest
+from letters import lessons, mbox, message
+
+from hamwise import Filter, HamwiseError
+from hamwise.cli.sent import learn_sent
+from hamwise.config import Settings
+from hamwise.errors import TemporaryError
+
+ANN = "ann@club.example"
+RESULTS = "Authentication-Results: mx.home.example;"
+
+
+@pytest.fixture(scope="module")
+def filter():
+    never_spam = ["Bank.Example", ANN, "home.example"]
+    with Filter.scratch(Settings(never_spam=never_spam)) as filter:
+        filter.learn_many(lessons(40))
+        yield filter
+
+
+def spam(sender, headers=""):
+    return message("spam", 900, sender=sender, headers=headers)
+
+
+def sent(to, headers=""):
+    return f"From: Robin <me@work.example>\nTo: {to}\nSubject: hello\n{headers}\nHello.\n".encode()
+
+
+def write(filter, tmp_path, *mail, user=None):
+    (tmp_path / "sent").write_bytes(mbox(mail))
+    return learn_sent(filter, [str(tmp_path / "sent")], user)
+
+
+@pytest.mark.parametrize(
+    "sender",
+    [ANN, "Ann <ANN@Club.Example>", f"{ANN} <{ANN}>", "x@bank.example", "x@a.b.bank.example"],
+)
+def test_a_listed_sender_is_at_worst_unsure(filter, sender):
+    verdict = filter.classify(spam(sender))
+    assert verdict.label == "unsure"
+    assert verdict.score > verdict.threshold
+    assert verdict.points < 5
+    assert "is in never_spam" in " ".join(filter.explain(spam(sender)).notes)
+
+
+def test_ham_from_a_safe_sender_stays_ham(filter):
+    assert filter.classify(message("ham", 900, sender=ANN)).label == "ham"
+
+
+@pytest.mark.parametrize(
+    "sender",
+    [
+        "bob@club.example",
+        "x@notbank.example",
+        "x@bank.example.offers.example",
+        "bank.example@offers.example",
+        f'"{ANN}" <x@offers.example>',
+        f"{ANN} <x@offers.example>",
+        f"x@offers.example ({ANN})",
+        f"{ANN}, x@offers.example",
+        f"{ANN}\nFrom: x@offers.example",
+        "nobody",
+    ],
+)
+def test_a_look_alike_is_not_safe(filter, sender):
+    assert filter.classify(spam(sender)).label == "spam"
+
+
+@pytest.mark.parametrize(
+    ("entry", "sender"),
+    [
+        (" Ann Lee <Ann@Club.example> ", ANN),
+        (f"mailto:{ANN}", ANN),
+        ("@club.example", ANN),
+        ("*@club.example", ANN),
+        ("*.club.example", "x@lists.club.example"),
+        ("club.example.", ANN),
+        ("bücher.example", "x@xn--bcher-kva.example"),
+        ("xn--bcher-kva.example", "x@BÜCHER.example"),
+    ],
+)
+def test_an_entry_may_be_typed_in_any_usual_way(filter, monkeypatch, entry, sender):
+    monkeypatch.setattr(filter.settings, "never_spam", ["", entry])
+    assert filter.classify(spam(sender)).label == "unsure"
+    assert filter.classify(spam("x@offers.example")).label == "spam"
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        f"{RESULTS} spf=fail smtp.mailfrom=club.example",
+        f"{RESULTS} spf=softfail",
+        f"{RESULTS}\n\tDKIM = FAIL (bad signature)",
+        f"{RESULTS} spf=pass; dkim=pass; dmarc=fail header.from=club.example",
+        "Authentication-Results: spf=fail (sender IP is 192.0.2.1); dkim=none",
+        "Received-SPF: Fail (mx.home.example: not permitted)",
+        "Received-SPF: softfail(mx.home.example)",
+        f"{RESULTS} spf=fail\n{RESULTS} spf=pass; dkim=pass; dmarc=pass",
+        f"Received-SPF: fail\n{RESULTS} dmarc=pass",
+        f"{RESULTS} dmarc=pass\nReceived-SPF: fail",
+        f"{RESULTS} dkim=none\n{RESULTS} dmarc=fail",
+        f'{RESULTS} spf=fail smtp.mailfrom="; dmarc=pass "@club.example',
+        f"{RESULTS} spf=fail (from (a) b; dmarc=pass )",
+    ],
+)
+def test_failed_authentication_ends_the_safety(filter, headers):
+    assert filter.classify(spam(ANN, headers + "\n")).label == "spam"
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        f"{RESULTS} spf=pass; dkim=pass; dmarc=pass",
+        f"{RESULTS} spf=none; dkim=temperror; iprev=fail",
+        f"{RESULTS} spf=fail (forwarded); dkim=pass; dmarc=pass (p=none)",
+        "Received-SPF: pass (would fail elsewhere)",
+    ],
+)
+def test_other_results_leave_it(filter, headers):
+    assert filter.classify(spam(ANN, headers + "\n")).label == "unsure"
+
+
+def test_mail_that_claims_to_be_from_the_user_is_not_safe(filter):
+    def label(sender, headers="", user=None):
+        return filter.classify(spam(sender, headers), user).label
+
+    assert label("sam@home.example") == "unsure"
+    assert label("robin@home.example") == label("Robin+x@home.example") == "spam"
+    assert label("sam@home.example", "Delivered-To: sam@home.example\n") == "spam"
+    assert label("sam@home.example", user="Sam@home.example") == "spam"
+
+
+def test_people_written_to_are_safe_but_the_writer_is_not(filter, tmp_path):
+    others = "Cc: me@work.example, cy@two.example\nBcc: di@two.example\n"
+    said = write(filter, tmp_path, sent('"Lee, Bo" <Bo@One.example>', others))
+    assert said == "Found 3 safe senders in 1 sent message."
+    for sender in ("bo@one.example", "cy@two.example", "di@two.example"):
+        assert filter.classify(spam(sender)).label == "unsure"
+    assert "you have written to bo@one.example" in filter.explain(spam("bo@one.example")).notes[0]
+    assert filter.classify(spam("bo@one.example", "Received-SPF: fail\n")).label == "spam"
+    assert filter.classify(spam("other@one.example")).label == "spam"
+    filter.journal.add_correspondents("", ["me@work.example"], own=False)
+    assert filter.classify(spam("me@work.example")).label == "spam"
+
+
+def test_a_user_has_their_own_correspondents_and_the_shared_ones(filter, tmp_path):
+    write(filter, tmp_path, sent("private@three.example"), user="Alice")
+    write(filter, tmp_path, sent("shared@three.example"))
+    labels = [
+        filter.classify(spam(f"{name}@three.example"), user).label
+        for name in ("private", "shared")
+        for user in ("alice", "bob", None)
+    ]
+    assert labels == ["unsure", "spam", "spam", "unsure", "unsure", "unsure"]
+
+
+def test_automatic_replies_make_nobody_safe(filter, tmp_path):
+    away = sent("a@four.example", "Auto-Submitted: auto-replied\n")
+    receipt = sent("b@four.example", "Content-Type: multipart/report; boundary=x\n")
+    assert write(filter, tmp_path, away, receipt) == "Found 0 safe senders in 2 sent messages."
+    assert filter.classify(spam("a@four.example")).label == "spam"
+
+
+def test_a_path_without_sent_mail_is_named(filter, tmp_path):
+    (tmp_path / "blank").write_bytes(b"")
+    with pytest.raises(HamwiseError, match="blank"):
+        learn_sent(filter, [str(tmp_path / "blank")], None)
+
+
+def test_a_verdict_is_given_while_the_journal_is_out_of_reach(filter, monkeypatch):
+    def unreachable(*_):
+        raise TemporaryError("The journal cannot be reached.")
+
+    monkeypatch.setattr(filter.journal, "correspondence", unreachable)
+    assert filter.classify(spam(ANN)).label == "unsure"
+    assert filter.classify(spam("x@offers.example")).label == "spam"
