@@ -1,0 +1,162 @@
+"""Verdicts in bogofilter's words. With -p, every message is passed on whatever fails."""
+
+from __future__ import annotations
+
+import gc
+import os
+
+from hamwise import __version__
+from hamwise.cli.main import complain, printable
+from hamwise.errors import describe
+from hamwise.mail.folders import NAMED
+from hamwise.mail.marking import ERROR_MARKS, Marks, marked
+from hamwise.mail.spool import Spool
+from hamwise.verdict import HAM, SPAM, UNSURE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import IO
+
+    from hamwise.cli.bogofilter.flags import Call
+    from hamwise.filter import Filter
+    from hamwise.mail.letter import Letter
+
+FAILED = 3
+
+_STATUS = {SPAM: 0, HAM: 1, UNSURE: 2}
+_FIELD = "X-Bogosity"
+# Scripts that read the number alone compare it with bogofilter's cutoff, which is 0.99.
+_MOST_UNLESS_SPAM = 0.98
+_PIECE = 1 << 16
+
+
+class Judging:
+    """One run over a call's messages."""
+
+    def __init__(self, call: Call, keep: bool = False) -> None:
+        self._call = call
+        self._filter: Filter | None = None
+        self._keep = keep
+        self._failure = ""
+        #: With `keep`, the messages that were judged, since standard input cannot be read twice.
+        self.kept: list[Letter] = []
+
+    def run(self) -> int:
+        """Answer for every message, and give the exit status."""
+        call, status = self._call, 0
+        if call.fault:
+            self._fail(call.fault)
+        try:
+            with open(1, "wb", closefd=False) as output:
+                for path, found in call.files():
+                    whole = _spooled(path)
+                    for message in (
+                        self._split(whole) if call.has("M") and found == NAMED else [whole]
+                    ):
+                        status = _STATUS[self._answer(message, path, output)]
+                        message.close()
+                        if self._failure and not call.has("p"):
+                            return FAILED
+                        gc.enable()
+        finally:
+            if self._filter:
+                self._filter.close()
+        return FAILED if self._failure else 0 if call.has("e") else status
+
+    def _answer(self, message: Spool, path: str, output: IO[bytes]) -> str:
+        judged = None if self._call.fault else self._judge(message)
+        label, spamicity = judged or (UNSURE, 0.5)
+        if self._call.has("p"):
+            marks = Marks([(_FIELD, _bogosity(label, spamicity))], (_FIELD,))
+            if not judged:
+                marks = Marks(marks.added + ERROR_MARKS.added, marks.removed + ERROR_MARKS.removed)
+            output.writelines(marked(message.rewound(), marks))
+        elif judged and self._call.has("vtT"):
+            output.write(os.fsencode(_line(self._call, path, label, spamicity)))
+        output.flush()  # Claws Mail makes one read for each name, and waits for it
+        return label
+
+    def _judge(self, message: Spool) -> tuple[str, float] | None:
+        try:
+            # Imported here, so that even a broken installation passes the mail on.
+            from hamwise.filter import Filter
+            from hamwise.mail.skimmer import Skimmer
+
+            skimmer, file = Skimmer(), message.rewound()
+            while piece := file.read(_PIECE):
+                skimmer.feed(piece)
+            letter = skimmer.letter()
+            self._filter = self._filter or Filter(self._call.home, hurried=True)
+            verdict = self._filter.classify(letter)
+        except Exception as error:
+            self._fail(describe(error))
+            return None
+        if self._keep:
+            self.kept.append(letter)
+        most = 1.0 if verdict.label == SPAM else _MOST_UNLESS_SPAM
+        return verdict.label, min(verdict.probability, most)
+
+    def _split(self, mbox: Spool) -> Iterator[Spool]:
+        """An mbox's messages, which together are every byte of it."""
+        try:
+            starts = _starts(mbox.rewound())
+        except Exception as error:
+            self._fail(describe(error))
+            starts = [0]
+        file = mbox.rewound()
+        for start, end in zip(starts, [*starts[1:], mbox.size], strict=True):
+            message = Spool()
+            for at in range(start, end, _PIECE):
+                message.write(file.read(min(_PIECE, end - at)))
+            yield message
+        mbox.close()
+
+    def _fail(self, sentence: str) -> None:
+        if sentence != self._failure:
+            complain(sentence)
+        self._failure = sentence
+
+
+def _spooled(path: str) -> Spool:
+    spool = Spool()
+    with open(0 if path == "-" else path, "rb", buffering=0, closefd=path != "-") as file:
+        while piece := os.read(file.fileno(), _PIECE):
+            spool.write(piece)
+    return spool
+
+
+def _starts(file: IO[bytes]) -> list[int]:
+    from hamwise.mail.mbox import LOOK_AHEAD, is_mbox, next_message
+
+    starts, offset = [0], 0
+    if not is_mbox(file.read(LOOK_AHEAD)):
+        return starts
+    while file.seek(offset) == offset and (window := file.read(_PIECE + LOOK_AHEAD)):
+        at = 0
+        while 0 < (at := next_message(window, at)) <= _PIECE:
+            starts.append(offset + at)
+        offset += _PIECE
+    file.seek(0)
+    if len(starts) > 1 and starts[1] <= LOOK_AHEAD and b"From " not in file.read(starts[1]):
+        del starts[1]  # only blank lines stand before it
+    return starts
+
+
+def _bogosity(label: str, spamicity: float) -> str:
+    return f"{label.title()}, tests=bogofilter, spamicity={spamicity:.6f}, version={__version__}"
+
+
+def _line(call: Call, path: str, label: str, spamicity: float) -> str:
+    letter, number = label[0].upper(), f"{spamicity:.6f}"
+    if call.flags.count("T") > 1:
+        line = f"{spamicity:.16f}"
+    elif call.has("T"):
+        line = f"{letter} {number.rstrip('0').rstrip('.')}"
+    elif call.has("t"):
+        line = f"{letter} {number}"
+    else:
+        line = f"{_FIELD}: {_bogosity(label, spamicity)}"
+    if call.has("bB") and call.has("vT"):
+        return f"{printable(path) if chr(10) in path or os.isatty(1) else path} {line}\n"
+    return f"{line}\n"
