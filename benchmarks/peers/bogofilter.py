@@ -1,10 +1,17 @@
 """bogofilter, a process a message."""
 
 import subprocess
+from pathlib import Path
 
 from benchmarks.peers.base import Peer
 
-_ERROR = 3  # 0, 1 and 2 are verdicts
+#: The exit statuses for spam, ham and unsure.
+VERDICTS = (0, 1, 2)
+
+
+def command(folder: Path) -> list[str]:
+    """The start of every call."""
+    return ["bogofilter", "-C", "--db-transaction=no", "-d", str(folder)]
 
 
 class Bogofilter(Peer):
@@ -15,8 +22,7 @@ class Bogofilter(Peer):
     threshold = 0.99
 
     def start(self) -> None:
-        #: The start of every call.
-        self.command = ["bogofilter", "-C", "--db-transaction=no", "-d", str(self.folder)]
+        self._command = command(self.folder)
 
     def score(self, raw: bytes) -> float:
         if not (self.folder / "wordlist.db").exists():
@@ -24,12 +30,10 @@ class Bogofilter(Peer):
         return float(self._run("-TT", raw))
 
     def learn(self, raw: bytes, label: str) -> None:
-        # Given an envelope line, it would take the message for an mbox and might split it.
-        envelope = raw.startswith(b"From ")
-        self._run("-s" if label == "spam" else "-n", raw.partition(b"\n")[2] if envelope else raw)
+        self._run("-s" if label == "spam" else "-n", raw)
 
     def _run(self, flag: str, raw: bytes) -> bytes:
-        done = subprocess.run([*self.command, flag], input=raw, capture_output=True)
-        if not 0 <= done.returncode < _ERROR:
+        done = subprocess.run([*self._command, flag], input=raw, capture_output=True)
+        if done.returncode not in VERDICTS:
             raise RuntimeError(f"bogofilter failed: {done.stderr.decode(errors='replace')}")
         return done.stdout

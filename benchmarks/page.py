@@ -1,0 +1,78 @@
+"""docs/results.md: a section a benchmark, each rewritten without touching the others."""
+
+import os
+import platform
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+from datetime import date
+from pathlib import Path
+
+from benchmarks import REPOSITORY
+
+PUBLISHED = REPOSITORY / "docs" / "results.md"
+
+#: Each is a module here with `measure(quick: bool) -> str`, which returns Markdown. One that
+#: draws plots also takes `images`, the folder for them.
+SECTIONS = {
+    "accuracy": "Accuracy beside the peers",
+    "robustness": "Hard lessons and disguises",
+    "speed": "Speed and size",
+    "scaling": "Every command, from little mail to much",
+    "daemon": "The daemon",
+    "watch": "Watching a mailbox",
+    "hosting": "Many users",
+    "papers": "The papers' experiments",
+}
+
+_OPENING = """\
+# Results
+
+`make bench` measures and writes this page, and `make papers` the papers' experiments. Each section
+gives its method and the command that rewrites it alone. Do not edit the page by hand.
+
+To repeat the runs, install the Debian packages listed in `.ci/packages/`, and set `HAMWISE_DATA`
+to a folder that holds the public corpora as `corpora/NAME.tar.xz`. `--quick` tries a section on
+little mail and leaves this page alone.
+"""
+
+
+def section(name: str, figures: str, quick: bool) -> str:
+    command = f"python -m benchmarks {name}{' --quick' * quick}"
+    source = paragraph(f"Measured by `{command}` on {date.today()}: {hardware()}.")
+    return f"## {SECTIONS[name]}\n\n{figures.strip()}\n\n{source}\n"
+
+
+def rewrite(path: Path, name: str, text: str) -> None:
+    pieces = re.split(r"\n<!-- section: (\w+) -->\n", path.read_text() if path.exists() else "")
+    texts = dict(zip(pieces[1::2], pieces[2::2], strict=True)) | {name: text}
+    marked = (f"\n<!-- section: {each} -->\n{texts[each]}" for each in SECTIONS if each in texts)
+    path.write_text(_OPENING + "".join(marked))
+
+
+def hardware() -> str:
+    details = Path("/proc/cpuinfo")
+    names = re.findall(r"model name\s*: (.*)", details.read_text()) if details.exists() else []
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    return (
+        f"{os.cpu_count()} cores of {names[0] if names else platform.machine()}, "
+        f"{memory:.0f} GB, {platform.system()}, Python {platform.python_version()}"
+    )
+
+
+def paragraph(text: str) -> str:
+    words = " ".join(text.split())
+    return textwrap.fill(words, 100, break_long_words=False, break_on_hyphens=False)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def blocks(*texts: str) -> str:
+    return "\n\n".join(texts)
+
+
+def met(condition: bool) -> str:
+    return "yes" if condition else "**no**"
