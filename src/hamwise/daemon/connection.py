@@ -1,0 +1,244 @@
+"""What every protocol's connection does alike: limits, time-outs, waiting, and taking turns."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
+from time import monotonic
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, cast
+
+from hamwise.daemon.access import Peer
+from hamwise.daemon.listeners import Listener
+from hamwise.daemon.service import Ruling
+from hamwise.errors import TemporaryError, describe
+from hamwise.mail.letter import Letter
+from hamwise.mail.skimmer import Skimmer
+from hamwise.protocols.requests import ProtocolError
+
+if TYPE_CHECKING:
+    from hamwise.daemon.worker import Worker
+
+# After so much work for one client, the others get a turn.
+_BYTES_A_TURN = 512 * 1024
+_BYTES_AN_EVENT = 1024
+_WRITE_SIZE = 64 * 1024
+_SECONDS_TO_LINGER = 2.0
+
+T = TypeVar("T")
+
+
+class Parser(Protocol):
+    def feed(self, data: bytes) -> Iterator[Any]: ...
+
+    def feed_eof(self) -> Iterator[Any]: ...
+
+
+class Connection(asyncio.Protocol):
+    """It hands a parser's events to `handle` in order, and reads nothing while it waits."""
+
+    NAME: ClassVar[str]
+    parser: Parser
+    transport: asyncio.Transport
+
+    def __init__(self, worker: "Worker", listener: Listener) -> None:
+        self.worker = worker
+        self._listener = listener
+        #: Bytes of the message so far.
+        self.size = 0
+        self._skimmer: Skimmer | None = None
+        self._events: Iterator[Any] = iter(())
+        self._progress_at = monotonic()
+        self._waiting: asyncio.Future[Any] | None = None
+        self._writable: asyncio.Future[None] | None = None
+        self._ended = self._input_ended = self._replying = False
+
+    def handle(self, event: Any) -> None:
+        """Act on an event other than a piece of the message."""
+        raise NotImplementedError
+
+    def failure_reply(self, status: int, reason: str) -> bytes:
+        """The protocol's way to say what an HTTP status says."""
+        raise NotImplementedError
+
+    def between_requests(self) -> bool:
+        """Whether closing now would cut nothing short."""
+        return False
+
+    def patience(self) -> float:
+        """Seconds that the client may let pass without progress."""
+        return float(self.worker.service.settings.client_timeout)
+
+    @property
+    def peer(self) -> Peer:
+        if self._listener.path:
+            return Peer("", self._listener.protected)
+        # A client that is gone already has no address, and so no rights.
+        return Peer((self.transport.get_extra_info("peername") or ["0.0.0.0"])[0], False)
+
+    def take(self, piece: bytes) -> None:
+        self.size += len(piece)
+        if self._skimmer is None:
+            self._skimmer = Skimmer()
+        self._skimmer.feed(piece)
+
+    def letter(self) -> Letter:
+        """The message that has come. The next piece begins another."""
+        skimmer = self._skimmer or Skimmer()
+        self.drop_message()
+        return skimmer.letter()
+
+    def drop_message(self) -> None:
+        self._skimmer, self.size = None, 0
+
+    def judge(self, name: str, queue_id: str, then: Callable[[Ruling], None]) -> None:
+        size, letter = self.size, self.letter()
+
+        def rule(_: object = None) -> None:
+            then(self.worker.service.judge(self.NAME, letter, size, name, queue_id))
+
+        if news := self.worker.service.catching_up():
+            self.wait(news, rule)
+        else:
+            rule()
+
+    def wait(self, work: Awaitable[T], then: Callable[[T], None]) -> None:
+        """Hold back further events until some work is done."""
+
+        def resume(done: asyncio.Future[T]) -> None:
+            self._waiting, self._progress_at = None, monotonic()
+            try:
+                result = done.result()
+                if not self._ended:
+                    then(result)
+            except Exception as error:
+                self._fail_with(error)
+            self._proceed()
+            if not (self._waiting or self._input_ended or self.transport.is_closing()):
+                self.transport.resume_reading()
+
+        if not (self._input_ended or self.transport.is_closing()):
+            self.transport.pause_reading()
+        self._waiting = asyncio.ensure_future(work)
+        self._waiting.add_done_callback(resume)
+
+    def send(self, data: bytes) -> None:
+        if not self.transport.is_closing():
+            self.transport.write(data)
+
+    async def send_all(self, pieces: Iterator[bytes]) -> None:
+        """Send a reply of any size, no faster than the client reads it."""
+        self._replying = True
+        batch = bytearray()
+        for piece in pieces:
+            batch += piece
+            if len(batch) >= _WRITE_SIZE:
+                self.send(bytes(batch))
+                batch.clear()
+                await (self._writable or asyncio.sleep(0))
+                if self._ended:
+                    return
+                self._progress_at = monotonic()
+        self.send(bytes(batch))
+
+    def close(self, _: object = None) -> None:
+        self._ended = True
+        self.transport.close()
+
+    def note_failure(self, kind: str, reason: str) -> None:
+        self.worker.board.count("failures", self.NAME, kind)
+        client = self.peer.address or "socket"
+        self.worker.log.add(f'{self.NAME} failure={kind} client={client} cause="{reason}"')
+
+    def fail(self, kind: str, status: int, reason: str) -> None:
+        """Answer with an error and end. Input is still read, or the client might miss it."""
+        self.note_failure(kind, reason)
+        if self._ended or self._replying or self.transport.is_closing():
+            self._ended = True
+            self.transport.abort()
+            return
+        self._ended = True
+        self._progress_at = monotonic()
+        self.drop_message()
+        self.send(self.failure_reply(status, reason))
+        if self._input_ended:
+            self.transport.close()
+        else:
+            self.transport.write_eof()
+
+    def inspect(self, now: float) -> None:
+        """End this connection if it has stalled, or has nothing in hand while the worker stops."""
+        silence = now - self._progress_at
+        if self._waiting and not self._writable:
+            return  # the delay is ours
+        if self._ended:
+            if silence > (self.patience() if self.transport.is_closing() else _SECONDS_TO_LINGER):
+                self.transport.abort()
+        elif self.between_requests() and not self._waiting:
+            if self.worker.stopping or silence > self.patience():
+                self.close()
+        elif silence > self.patience():
+            self.fail("timeout", 408, "The client stalled.")
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+        connections = self.worker.connections
+        connections.add(self)
+        limit = self.worker.service.settings.max_connections
+        if len(connections) > limit:
+            self.fail("busy", 503, "There are more connections than max_connections.")
+            if len(connections) > 2 * limit:
+                self.transport.abort()
+
+    def data_received(self, data: bytes) -> None:
+        if not self._ended:
+            self._events = self.parser.feed(data)
+            self._proceed()
+
+    def eof_received(self) -> bool:
+        self._input_ended = True
+        if self._ended:
+            return False
+        self._events = self.parser.feed_eof()
+        self._proceed()
+        return True
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self._ended = True
+        self._events = iter(())
+        self.worker.connections.discard(self)
+        self.resume_writing()
+
+    def pause_writing(self) -> None:
+        self._writable = asyncio.get_running_loop().create_future()
+
+    def resume_writing(self) -> None:
+        if self._writable:
+            self._writable.set_result(None)
+            self._writable = None
+
+    def _proceed(self) -> None:
+        work = 0
+        try:
+            while not (self._waiting or self._ended):
+                if self._writable or work > _BYTES_A_TURN:
+                    self.wait(self._writable or asyncio.sleep(0), lambda _: None)
+                elif (event := next(self._events, None)) is None:
+                    if self._input_ended:
+                        self.close()
+                    break
+                elif isinstance(event, bytes):
+                    work += len(event) + _BYTES_AN_EVENT
+                    self.take(event)
+                else:
+                    work += _BYTES_AN_EVENT
+                    self.handle(event)
+        except Exception as error:
+            self._fail_with(error)
+        if work:
+            self._progress_at = monotonic()
+
+    def _fail_with(self, error: Exception) -> None:
+        if isinstance(error, ProtocolError):
+            self.fail("malformed", error.status, str(error))
+        elif isinstance(error, TemporaryError):
+            self.fail("temporary", 503, describe(error))
+        else:
+            self.fail("error", 500, describe(error))

@@ -1,0 +1,137 @@
+"""HTTP requests as events, by way of llhttp, and replies in the shape of Rspamd's."""
+
+import json
+from collections.abc import Iterator
+from http import HTTPStatus
+
+import httptools
+
+from hamwise.mail.marking import Marks
+from hamwise.protocols.requests import END, HEAD_LIMIT, Event, Head, ProtocolError, head_too_long
+from hamwise.protocols.unpacking import Unpacker
+from hamwise.verdict import REQUIRED_POINTS
+
+CONTINUE = b"HTTP/1.1 100 Continue\r\n\r\n"
+JSON, TEXT = b"application/json", b"text/plain; version=0.0.4; charset=utf-8"
+
+_STATUS_LINES = {code.value: f"HTTP/1.1 {code.value} {code.phrase}".encode() for code in HTTPStatus}
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class RequestParser:
+    """The `on_` methods are what httptools calls."""
+
+    def __init__(self) -> None:
+        self._parser: httptools.HttpRequestParser | None = httptools.HttpRequestParser(self)
+        self._events: list[Event | ProtocolError] = []
+        self._target = b""
+        self._fields: dict[bytes, bytes] = {}
+        self._head_size = 0
+        self._without_progress = 0
+        self._unpacker: Unpacker | None = None
+        #: Whether a request has begun and not ended.
+        self.midway = False
+
+    def feed(self, data: bytes) -> Iterator[Event]:
+        assert self._parser
+        try:
+            self._parser.feed_data(data)
+        except (httptools.HttpParserError, httptools.HttpParserUpgrade):
+            self._events.append(ProtocolError("The request is not valid HTTP/1."))
+        events, self._events = self._events, []
+        # A header line that never ends is reported to nobody, so count the bytes here.
+        self._without_progress = 0 if events else self._without_progress + len(data)
+        if self._without_progress > 2 * HEAD_LIMIT:
+            raise head_too_long()
+        for event in events:
+            if isinstance(event, ProtocolError):
+                raise event
+            if isinstance(event, Head):
+                self._unpacker = _unpacker_for(event)
+            elif self._unpacker and isinstance(event, bytes):
+                yield from self._unpacker.feed(event)
+                continue
+            elif self._unpacker:
+                self._unpacker.finish()
+                self._unpacker = None
+            yield event
+
+    def feed_eof(self) -> Iterator[Event]:
+        if self.midway:
+            raise ProtocolError("The request is cut short.")
+        yield from ()
+
+    def close(self) -> None:
+        """The two parsers refer to each other; this frees them without the garbage collector."""
+        self._parser = None
+
+    def on_url(self, piece: bytes) -> None:
+        self.midway = True
+        self._target += piece
+        self._count(len(piece))
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        self._fields.setdefault(name.lower(), value.strip())
+        self._count(len(name) + len(value) + 4)
+
+    def on_headers_complete(self) -> None:
+        parser = self._parser
+        assert parser
+        if parser.should_upgrade():  # llhttp would pass over the body
+            self._events.append(ProtocolError("The connection cannot be upgraded."))
+        path = self._target.partition(b"?")[0].rstrip(b"/").lower()
+        version = parser.get_http_version()
+        head = Head(parser.get_method(), version, self._fields, path, parser.should_keep_alive())
+        self._events.append(head)
+        self._fields = {}  # so that a trailer cannot pass for a header
+
+    def on_body(self, piece: bytes) -> None:
+        self._events.append(piece)
+
+    def on_message_complete(self) -> None:
+        self._events.append(END)
+        self._target, self._fields, self._head_size, self.midway = b"", {}, 0, False
+
+    def _count(self, size: int) -> None:
+        self._head_size += size
+        if self._head_size > HEAD_LIMIT:
+            self._events.append(head_too_long())
+            raise OverflowError  # stops llhttp
+
+
+def _unpacker_for(head: Head) -> Unpacker | None:
+    coding = (head.fields.get(b"compression") or head.fields.get(b"content-encoding", b"")).lower()
+    return None if coding in (b"", b"identity") else Unpacker(coding)
+
+
+def response(
+    status: int, body: bytes, kind: bytes = JSON, keep_alive: bool = False, bare: bool = False
+) -> bytes:
+    """A whole reply; a `bare` one, for HEAD, has no body."""
+    return (
+        b"%b\r\nContent-Type: %b\r\nContent-Length: %d\r\nConnection: %b\r\n"
+        b"X-Content-Type-Options: nosniff\r\n\r\n%b"
+    ) % (
+        _STATUS_LINES[status],
+        kind,
+        len(body),
+        b"keep-alive" if keep_alive else b"close",
+        b"" if bare else body,
+    )
+
+
+def as_json(value: object) -> bytes:
+    return _encode(value).encode()
+
+
+def checked(action: str, points: float, symbol: str, marks: Marks) -> bytes:
+    """What /checkv2 says. No part of it comes from the client, so nothing needs escaping."""
+    added = ",".join([f'"{name}":{{"value":"{value}","order":0}}' for name, value in marks.added])
+    removed = '":0,"'.join(marks.removed)
+    score = f"{points:.6f}"
+    return (
+        f'{{"is_skipped":false,"action":"{action}","score":{score},'
+        f'"required_score":{REQUIRED_POINTS},'
+        f'"symbols":{{"{symbol}":{{"name":"{symbol}","score":{score}}}}},'
+        f'"milter":{{"add_headers":{{{added}}},"remove_headers":{{"{removed}":0}}}}}}'
+    ).encode()

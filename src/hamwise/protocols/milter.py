@@ -1,0 +1,179 @@
+"""Sendmail's milter protocol, which Postfix speaks too: many messages a connection."""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from hamwise.mail.marking import Marks
+from hamwise.protocols.requests import ProtocolError
+
+PACKET_LIMIT = (1 << 20) + 1024
+_RECIPIENT_LIMIT = 1000
+_ADDRESS_LIMIT = 320
+
+_VERSION = 6
+_ADD_HEADERS, _CHANGE_HEADERS = 0x01, 0x10
+# Steps that tell us nothing: connect, HELO, end of header, unknown commands, DATA.
+_UNWANTED_STEPS = 0x01 | 0x02 | 0x40 | 0x100 | 0x200
+#: The flag by which the two sides agree that a command gets no reply.
+_NO_REPLY = {
+    b"L": 0x80, b"C": 0x1000, b"H": 0x2000, b"M": 0x4000, b"R": 0x8000,
+    b"T": 0x10000, b"U": 0x20000, b"N": 0x40000, b"B": 0x80000,
+}  # fmt: skip
+_OPTIONS = struct.Struct(">III")
+_LENGTH = struct.Struct(">I")
+
+
+def packet(command: bytes, data: bytes = b"") -> bytes:
+    return _LENGTH.pack(len(data) + 1) + command + data
+
+
+CONTINUE = packet(b"c")
+REJECT = packet(b"y", b"550 5.7.1 This message was judged to be spam\0")
+
+
+@dataclass(slots=True)
+class Envelope:
+    """What the mail server has said of a message. As an event: the message is whole."""
+
+    sender: str = ""
+    recipients: list[str] = field(default_factory=list)
+    #: The name that the sender logged in with, if they did.
+    login: str = ""
+    queue_id: str = ""
+    #: How many it has of each field that a verdict may replace, by lower-case name.
+    marks: dict[bytes, int] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Reply:
+    """To be sent as it is."""
+
+    data: bytes
+
+
+class Abort:
+    """Drop what has come of the message."""
+
+
+class Quit:
+    """Close the connection."""
+
+
+ABORT, QUIT = Abort(), Quit()
+
+Event = bytes | Envelope | Reply | Abort | Quit
+
+
+class Conversation:
+    def __init__(self) -> None:
+        self.negotiated = False
+        #: Whether a message has begun and not ended.
+        self.in_message = False
+        self._unread = bytearray()
+        self._actions = self._flags = 0
+        self._envelope = Envelope()
+        self._in_body = False
+
+    @property
+    def in_packet(self) -> bool:
+        return bool(self._unread)
+
+    def feed(self, data: bytes) -> Iterator[Event]:
+        unread = self._unread
+        unread += data
+        while len(unread) > 4:
+            end = 4 + _LENGTH.unpack_from(unread)[0]
+            if not 4 < end <= PACKET_LIMIT:
+                raise ProtocolError("A packet is empty, or longer than 1 MB.")
+            if len(unread) < end:
+                return
+            whole = bytes(unread[4:end])
+            del unread[:end]
+            command = whole[:1]
+            if event := self._take(command, whole[1:]):
+                yield event
+            if command == b"E":
+                yield self._end_message()
+            elif (flag := _NO_REPLY.get(command)) and not flag & self._flags:
+                yield Reply(CONTINUE)
+
+    def feed_eof(self) -> Iterator[Event]:
+        if self._unread:
+            raise ProtocolError("A packet is cut short.")
+        yield from ()
+
+    def marking(self, envelope: Envelope, marks: Marks) -> bytes:
+        """The reply to a message's end that puts these marks on it."""
+        packets = []
+        for name in marks.removed if self._actions & _CHANGE_HEADERS else ():
+            # From the last, since each deletion renumbers those after it.
+            for index in range(envelope.marks.get(name.lower().encode(), 0), 0, -1):
+                packets.append(packet(b"m", _LENGTH.pack(index) + f"{name}\0\0".encode()))
+        for name, value in marks.added if self._actions & _ADD_HEADERS else ():
+            packets.append(packet(b"h", f"{name}\0{value}\0".encode()))
+        return b"".join(packets) + CONTINUE
+
+    def _take(self, command: bytes, data: bytes) -> Event | None:
+        if command == b"O":
+            return self._negotiate(data)
+        if not self.negotiated:
+            raise ProtocolError("The conversation does not open with a negotiation.")
+        if command == b"L":
+            return self._header_line(data)
+        if command in b"BE":
+            blank_line = b"" if self._in_body else b"\r\n"
+            self.in_message = self._in_body = True
+            return blank_line + data
+        if command == b"D":
+            self._note_macros(data)
+        elif command == b"M":
+            self.in_message = True
+            self._envelope.sender = _address(data)
+        elif command == b"R":
+            if len(self._envelope.recipients) < _RECIPIENT_LIMIT:
+                self._envelope.recipients.append(_address(data))
+        elif command in b"AK":
+            self._end_message()
+            return ABORT
+        elif command == b"Q":
+            return QUIT
+        elif command not in _NO_REPLY:
+            raise ProtocolError("A packet has no known command.")
+        return None
+
+    def _negotiate(self, data: bytes) -> Reply:
+        if len(data) < _OPTIONS.size:
+            raise ProtocolError("The negotiation is cut short.")
+        version, actions, flags = _OPTIONS.unpack_from(data)
+        self.negotiated = True
+        self._actions = actions & (_ADD_HEADERS | _CHANGE_HEADERS)
+        self._flags = flags & (_UNWANTED_STEPS | sum(_NO_REPLY.values()))
+        agreed = _OPTIONS.pack(min(version, _VERSION), self._actions, self._flags)
+        return Reply(packet(b"O", agreed))
+
+    def _header_line(self, data: bytes) -> bytes:
+        self.in_message = True
+        name, _, value = data.partition(b"\0")
+        lowered = name.rstrip().lower()
+        if lowered in (b"x-hamwise", b"x-spam-status", b"x-spam-flag"):
+            self._envelope.marks[lowered] = self._envelope.marks.get(lowered, 0) + 1
+        return b"%b: %b\r\n" % (name, value[:-1])
+
+    def _note_macros(self, data: bytes) -> None:
+        words = data[1:].split(b"\0")
+        for name, value in zip(words[::2], words[1::2], strict=False):
+            if name == b"{auth_authen}":
+                self._envelope.login = value[:_ADDRESS_LIMIT].decode(errors="replace")
+            elif name in (b"i", b"{i}"):
+                self._envelope.queue_id = value[:_ADDRESS_LIMIT].decode(errors="replace")
+
+    def _end_message(self) -> Envelope:
+        envelope, self._envelope = self._envelope, Envelope()
+        self.in_message = self._in_body = False
+        return envelope
+
+
+def _address(arguments: bytes) -> str:
+    address = arguments.partition(b"\0")[0].strip(b"<> ")
+    return address[:_ADDRESS_LIMIT].decode(errors="replace").lower()
