@@ -1,0 +1,170 @@
+"""The recipes, end to end, with the real mail servers and delivery agents."""
+
+import itertools
+import os
+import re
+import smtplib
+import subprocess
+
+import needs
+import pytest
+from daemon.mail_system import CONTRIB, MailSystem
+from daemon.running import eventually
+from letters import message
+
+import hamwise
+
+SIGNED = (
+    "DKIM-Signature: v=1; a=rsa-sha256; c=simple/simple; d=friends.example;\n"
+    "\th=From:To:Subject:X-Odd; b=c2lnbmF0dXJl\n"
+    "X-Odd:no space,  two spaces \n\t and a fold\n"
+)
+FORGED = "X-Hamwise: spam; probability=1.000\nx-hamwise: spam; twice\n"
+
+_numbers = itertools.count(1000)
+
+
+@pytest.fixture(scope="module")
+def system():
+    with MailSystem() as system:
+        system.start_dovecot()
+        system.ports = {"postfix": system.start_postfix()}
+        yield system
+
+
+@pytest.fixture(autouse=True)
+def logs_on_failure(system):
+    yield
+    print(system.logs()[-6000:])
+
+
+@pytest.fixture(params=["postfix", "exim"])
+def port(request, system):
+    if request.param not in system.ports:
+        system.ports["exim"] = system.start_exim()
+    return system.ports[request.param]
+
+
+def new_user():
+    return f"user{next(_numbers)}@home.example"
+
+
+def deliver(system, port, raw, user=None, **options):
+    user = user or new_user()
+    system.send(port, raw, user, **options)
+    return system.arrival(user)
+
+
+def without_marks(raw):
+    return re.sub(rb"(?im)^X-(Hamwise|Spam-Status|Spam-Flag):.*\n", b"", raw)
+
+
+def test_spam_lands_in_junk_and_ham_in_the_inbox_unchanged(system, port):
+    spam = message("spam", 900)
+    ham = message("ham", 900, headers=SIGNED + FORGED) + b".a dot\n\ntrailing space \n"
+    big = message("spam", 901) + b"casino bonus winner\n" * 100_000
+    with system.hamwise():
+        for raw, label in ((spam, "spam"), (ham, "ham"), (big, "spam")):
+            folder, delivered = deliver(system, port, raw)
+            assert folder == ("Junk" if label == "spam" else "INBOX")
+            assert re.findall(rb"(?im)^X-Hamwise: (\w+)", delivered) == [label.encode()]
+            assert (b"\nX-Spam-Flag: YES\n" in delivered) == (label == "spam")
+            assert without_marks(delivered).endswith(without_marks(raw))
+
+
+def test_mail_passes_while_hamwise_is_down(system, port):
+    folder, delivered = deliver(system, port, message("spam", 902))
+    assert folder == "INBOX"
+    assert delivered.endswith(message("spam", 902))
+
+
+def test_postfix_rejects_when_told_to(system):
+    with system.hamwise("reject_above = 5"):
+        with pytest.raises(smtplib.SMTPDataError, match=r"550.*spam"):
+            system.send(system.ports["postfix"], message("spam", 903), new_user())
+        assert deliver(system, system.ports["postfix"], message("ham", 903))[0] == "INBOX"
+
+
+def test_authenticated_and_local_mail_passes_untouched(system):
+    raw, friend, local = message("spam", 904), new_user(), new_user()
+    with system.hamwise() as daemon:
+        assert deliver(system, system.ports["postfix"], raw, friend, login="robin")[1].endswith(raw)
+        sendmail = [needs.program("sendmail"), "-C", system.root / "postfix", "-f", friend, local]
+        subprocess.run(sendmail, input=raw, check=True)
+        assert system.arrival(local)[1].endswith(raw)
+    assert "verdict=" not in daemon.log
+    with hamwise.Filter(daemon.home) as filter:
+        assert filter.journal.correspondence([""], friend) == (True, False)
+
+
+@pytest.mark.parametrize("per_user", [False, True])
+def test_moves_over_imap_teach(system, port, per_user):
+    user = new_user()
+    raw = message("ham", next(_numbers), sender=f"news@{user[:8]}.example")
+    owner, asking = (user if per_user else None), {"Deliver-To": user}
+    with (
+        system.hamwise(f"per_user = {str(per_user).lower()}") as daemon,
+        hamwise.Filter(daemon.home) as filter,
+    ):
+        assert deliver(system, port, raw, user)[0] == "INBOX"
+        before = daemon.points(raw, asking)
+
+        system.move(user, "INBOX", "Junk")
+        assert filter.label_of(raw, owner) == "spam"
+        as_spam = daemon.points(raw, asking)
+        assert as_spam > before
+
+        for bin in ("Trash", "Papierkorb"):
+            system.move(user, "Junk", bin)
+            assert filter.label_of(raw, owner) == "spam"
+            system.move(user, bin, "Junk")
+
+        system.move(user, "Junk", "INBOX")
+        assert filter.label_of(raw, owner) == "ham"
+        eventually(lambda: daemon.points(raw, asking) < as_spam)
+    assert (f"user={user}" in daemon.log.partition("lesson=")[0]) == per_user
+
+
+def test_a_move_succeeds_while_hamwise_is_down(system):
+    user = new_user()
+    deliver(system, system.ports["postfix"], message("ham", 905), user)
+    system.move(user, "INBOX", "Junk")
+    system.move(user, "Junk", "INBOX")
+
+
+@pytest.mark.parametrize("by", ["daemon", "command", "nobody"])
+@pytest.mark.parametrize("agent", ["procmail", "maildrop"])
+def test_delivery_agents(system, tmp_path, agent, by):
+    needs.program("spamc")
+    for folder in itertools.product(("Maildir", "Maildir/.Junk"), ("cur", "new", "tmp")):
+        tmp_path.joinpath(*folder).mkdir(parents=True)
+    recipe = system.recipe(f"{agent}/{agent}rc")
+    if by == "command":
+        own = f"{needs.HAMWISE} --home {system.root}/home filter"
+        recipe = re.sub(r'/usr/bin/spamc .*"\$LOGNAME"', own, recipe)
+    rules = tmp_path / "rules"
+    rules.write_text(f'HOME="{tmp_path}"\nDEFAULT="{tmp_path}/Maildir/"\n{recipe}')
+    rules.chmod(0o600)
+    command = [needs.program(agent), *(["-m"] if agent == "procmail" else []), rules]
+    big = message("spam", 906) + b"casino bonus winner\n" * 50_000
+    with system.hamwise() as daemon:
+        if by != "daemon":
+            daemon.stop()
+        for raw in (message("ham", 906), big):
+            subprocess.run(command, input=raw, check=True, timeout=60, env={"PATH": os.defpath})
+    inbox, junk = (
+        sorted(without_marks(path.read_bytes()).strip() for path in (tmp_path / folder).iterdir())
+        for folder in ("Maildir/new", "Maildir/.Junk/new")
+    )
+    assert sorted(inbox + junk) == sorted([message("ham", 906).strip(), big.strip()])
+    assert junk == ([] if by == "nobody" else [big.strip()])
+
+
+def test_the_systemd_unit_is_valid_and_hardened(tmp_path):
+    unit = tmp_path / "hamwise.service"
+    text = (CONTRIB / "systemd/hamwise.service").read_text()
+    unit.write_text(text.replace("/opt/hamwise/bin/hamwise", needs.HAMWISE))
+    analyze = needs.program("systemd-analyze")
+    verified = subprocess.run([analyze, "verify", unit], capture_output=True, check=True)
+    assert b"hamwise.service" not in verified.stderr
+    subprocess.run([analyze, "security", "--offline=true", "--threshold=20", unit], check=True)

@@ -1,0 +1,103 @@
+"""Who may teach, and whose filter a request means."""
+
+import pytest
+from daemon.running import ON_LOOPBACK, Daemon, taught
+from letters import message
+
+import hamwise
+from hamwise.config import Settings
+from hamwise.daemon.access import Access, Peer
+from hamwise.protocols.requests import Head
+
+RAW = message("ham", 800)
+TELL = ("Message-class: spam", "Set: local")
+
+LOOPBACK, AFAR = Peer("127.0.0.1", False), Peer("192.0.2.7", False)
+PROTECTED, OPEN_SOCKET = Peer("", True), Peer("", False)
+LISTED, PASSWORD = {"allow_from": ["192.0.2.0/24"]}, {"http_password": "sesame"}
+
+
+@pytest.mark.parametrize(
+    ("peer", "settings", "fields", "allowed"),
+    [
+        (LOOPBACK, {}, {b"host": b"127.0.0.1:11333"}, True),
+        (Peer("::1", False), {}, {b"host": b"[::1]:11333"}, True),
+        (OPEN_SOCKET, {}, {}, True),
+        (AFAR, {}, {}, False),
+        (AFAR, {}, {b"password": b""}, False),
+        (AFAR, LISTED, {b"host": b"scanner.example"}, True),
+        (Peer("2001:db8::1", False), LISTED, {}, False),
+        (AFAR, PASSWORD, {b"password": b"sesame"}, True),
+        (AFAR, PASSWORD, {b"password": b"guess"}, False),
+        (LOOPBACK, {}, {b"origin": b"null"}, False),
+        (LOOPBACK, {}, {b"host": b"rebound.example:11333"}, False),
+        (LOOPBACK, {}, {b"x-forwarded-for": b"192.0.2.7"}, False),
+        (AFAR, LISTED, {b"origin": b"https://page.example"}, False),
+        (LOOPBACK, PASSWORD, {b"origin": b"null", b"password": b"sesame"}, True),
+        (LOOPBACK, {"per_user": True}, {}, False),
+        (OPEN_SOCKET, {"per_user": True}, {}, False),
+        (PROTECTED, {"per_user": True}, {}, True),
+        (LOOPBACK, {"per_user": True, "allow_from": ["127.0.0.1"]}, {}, True),
+    ],
+)
+def test_who_may_teach(peer, settings, fields, allowed):
+    refusal = Access(Settings(**settings)).http_refusal(peer, Head(b"POST", "1.1", fields))
+    assert (not refusal) == allowed
+
+
+def test_a_web_page_gets_verdicts_and_nothing_more(daemon):
+    page = {"Origin": "https://page.example"}
+    assert daemon.http("/checkv2", RAW, page)[0] == 200
+    for path in ("/learnspam", "/learnham", "/forget", "/explain"):
+        assert daemon.http(path, RAW, page)[0] == 403
+    with hamwise.Filter(daemon.home) as filter:
+        assert filter.label_of(RAW) is None
+
+
+def test_names_count_for_nothing_by_default(daemon):
+    raw = message("spam", 801)
+    assert b"DidSet" in daemon.spamd("TELL", raw, *TELL, "User: alice")
+    assert daemon.http("/learnspam", raw, {"Deliver-To": "bob"})[0] == 208
+
+
+def test_with_per_user_a_lesson_changes_only_its_users_verdicts(home):
+    alice, bob = "alice@home.example", "bob@home.example"
+    with Daemon(taught(home), 'per_user = true\nhttp_password = "sesame"', workers=2) as daemon:
+
+        def verdicts(user):
+            return (
+                daemon.spamd("CHECK", RAW, f"User: {user}"),
+                daemon.points(RAW, {"Deliver-To": user, "Rcpt": alice}),
+                daemon.points(RAW, {"Rcpt": f"<{user}>", "User": alice}),
+                daemon.milter(RAW, [user]),
+            )
+
+        shared = verdicts(alice)
+        assert daemon.spamd("TELL", RAW, *TELL, f"User: {alice}") == b"SPAMD/1.0 77 EX_NOPERM\r\n"
+        assert daemon.http("/learnspam", RAW, {"Deliver-To": alice})[0] == 403
+        for path, raw in (("/learnspam", RAW), ("/learnham", message("spam", 800))):
+            assert daemon.http(path, raw, {"Deliver-To": alice, "Password": "sesame"})[0] == 200
+        assert daemon.http("/status", None, {"Password": "sesame"})[1]["never_judged"] == [alice]
+        assert daemon.http("/status")[1]["never_judged"] == []
+
+        own = verdicts("Alice+lists@Home.example")
+        assert all(mine != ours for mine, ours in zip(own, shared, strict=True))
+        assert verdicts(bob) == verdicts("../../etc") == shared
+        assert daemon.milter(RAW, [alice, bob]) == shared[-1]
+        assert daemon.milter(RAW, [alice, "alice+x@home.example"]) == own[-1]
+
+
+@pytest.mark.parametrize("protected", [True, False])
+def test_the_milter_notes_whom_a_user_writes_to(home, tmp_path, protected):
+    arguments = [f"--milter={tmp_path}/milter"] if protected else ON_LOOPBACK
+    sent = message("ham", 802, sender="Al <Al@home.example>")
+    notice = message("ham", 803, headers="Auto-Submitted: auto-replied\n")
+    with Daemon(home, "per_user = true", arguments) as daemon:
+        for raw, recipient in ((sent, "Friend@far.example"), (notice, "spammer@far.example")):
+            assert daemon.milter(raw, [recipient], "alice@home.example", "Alice") == [(b"c", b"")]
+    with hamwise.Filter(home) as filter:
+        noted = filter.journal.correspondence
+        assert noted(["alice"], "friend@far.example") == (protected, False)
+        assert noted(["alice"], "al@home.example") == (False, protected)
+        assert noted(["alice"], "spammer@far.example") == (False, False)
+        assert noted(["", "bob"], "friend@far.example") == (False, False)
