@@ -1,0 +1,1 @@
+"""Keeping a mailbox sorted, and learning from what its owner does with it."""

@@ -1,0 +1,99 @@
+"""An IMAP account's address, and where its password or token comes from."""
+
+from __future__ import annotations
+
+import getpass
+import os
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from urllib.parse import unquote, urlsplit
+
+from hamwise.errors import HamwiseError, UsageError
+
+PASSWORD_VARIABLES = ("HAMWISE_PASSWORD", "HAMWISE_IMAP_PASSWORD")
+TOKEN_VARIABLES = ("HAMWISE_TOKEN", "HAMWISE_IMAP_TOKEN", "HAMWISE_OAUTH2_TOKEN")
+WHERE_SECRETS_GO = (
+    f"set {' or '.join(PASSWORD_VARIABLES)}, give --password-command, or type it at the prompt "
+    f"of a terminal (for OAuth2: {TOKEN_VARIABLES[0]} or --token-command)"
+)
+
+_PORT = 993
+
+
+@dataclass(frozen=True)
+class Account:
+    user: str
+    host: str
+    port: int
+
+    @staticmethod
+    def parse(address: str) -> Account:
+        """No refusal repeats the address, in case it holds a password."""
+        scheme, _, rest = address.strip().partition("://")
+        user, _, server = rest.rpartition("@")
+        if ":" in user:
+            raise UsageError(f"Other users can see a password in an argument: {WHERE_SECRETS_GO}.")
+        if scheme.lower() != "imaps":
+            raise UsageError("An account's address starts with imaps://, since TLS is required.")
+        malformed = UsageError("An account is written imaps://user@host or imaps://user@host:port.")
+        try:
+            parts = urlsplit(f"//{server}")
+            host, port = (parts.hostname or "").encode("idna").decode(), parts.port or _PORT
+        except ValueError:
+            raise malformed from None
+        user = unquote(user)
+        if not (user and user.isprintable() and host and parts.path.lower() in ("", "/", "/inbox")):
+            raise malformed
+        return Account(user, host, port)
+
+    def __str__(self) -> str:
+        return f"imaps://{self.user}@{self.host}" + f":{self.port}" * (self.port != _PORT)
+
+
+@dataclass(frozen=True)
+class Secret:
+    text: str = field(repr=False)
+    is_token: bool = False
+
+
+class Keyring:
+    """A command is run for each connection, since tokens expire. A prompt is shown once."""
+
+    def __init__(self, account: Account, password_command: str, token_command: str) -> None:
+        self._account = account
+        self._command = token_command or password_command
+        self._gives_token = bool(token_command)
+        self._typed = ""
+
+    def secret(self) -> Secret:
+        if self._command:
+            return Secret(self._run(), self._gives_token)
+        for name in (*PASSWORD_VARIABLES, *TOKEN_VARIABLES):
+            if text := _first_line(os.environ.get(name, "")):
+                return Secret(text, name in TOKEN_VARIABLES)
+        self._typed = self._typed or self._ask()
+        if not self._typed:
+            raise UsageError(f"{self._account} needs a password: {WHERE_SECRETS_GO}.")
+        return Secret(self._typed)
+
+    def _run(self) -> str:
+        done = subprocess.run(self._command, shell=True, stdout=subprocess.PIPE, check=False)
+        text = _first_line(done.stdout.decode("utf-8-sig", "replace"))
+        if done.returncode or not text:
+            kind = "token" if self._gives_token else "password"
+            outcome = f"failed with status {done.returncode}" if done.returncode else "gave nothing"
+            raise HamwiseError(f"The {kind} command {outcome}.")
+        return text
+
+    def _ask(self) -> str:
+        try:
+            if not (sys.stdin and sys.stdin.isatty()):
+                return ""
+            return getpass.getpass(f"Password for {self._account}: ")
+        except EOFError:
+            return ""
+
+
+def _first_line(text: str) -> str:
+    return text.partition("\n")[0].rstrip("\r")

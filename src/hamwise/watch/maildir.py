@@ -1,0 +1,224 @@
+"""A Maildir as a mailbox: Maildir++, and the trees that mbsync and OfflineIMAP keep."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import BinaryIO, TypeVar
+
+from hamwise.errors import HamwiseError
+from hamwise.mail.letter import Letter
+from hamwise.mail.skimmer import Skimmer, skim
+from hamwise.store.files import make_folder, sync_folder
+from hamwise.watch.mailbox import Folder, Head, RefusedError, Regard, Role
+from hamwise.watch.roles import is_junk_name
+
+Result = TypeVar("Result")
+
+_BOXES = ("new", "cur")  # in the order that mail passes them, so that a listing misses none
+_NAME = re.compile(r"(.*?)(?:([:;!]2,)([A-Za-z]*))?", re.DOTALL)
+# A synchroniser's number for the message, which would be wrong in another folder.
+_REMOTE_UID = re.compile(r",U=\d+(,FMD5=\w+)?")
+_END_OF_HEADER = re.compile(rb"\n\r?\n")
+_PIECE = 1 << 16
+_MOST_HEADER_BYTES = 1 << 20
+_CLOCK_STEP_SECONDS = 2.0  # of the coarsest file system
+_SECONDS_BETWEEN_LOOKS = 0.5
+
+
+class Maildir:
+    """A folder's name is its path from the root, and a key is a file's name without the flags."""
+
+    def __init__(self, path: str) -> None:
+        self.root = root_of(path)
+        self._inbox = _inbox_of(self.root)
+        self._inbox_times: tuple[int, ...] = ()
+        self._listed: tuple[str, dict[str, str]] | None = None
+
+    def folders(self) -> list[Folder]:
+        self._inbox_times = self._times(self._inbox)
+        self._listed = None
+        found = [Folder(self._inbox, ("INBOX",), Role.INBOX)]
+        seen = {os.path.realpath(self._path(self._inbox))}
+        for name in sorted(self._names(), key=lambda name: os.path.islink(self._path(name))):
+            if (real := os.path.realpath(self._path(name))) not in seen:
+                seen.add(real)
+                found.append(Folder(name, _shown_path(name)))
+        return found
+
+    def stamp(self, folder: str) -> str:
+        times = self._times(folder)
+        settled = time.time() - max(times) / 1e9 > _CLOCK_STEP_SECONDS
+        return str(times) if settled else ""
+
+    def listing(self, folder: str) -> dict[str, Regard]:
+        regards = {}
+        for key, file in self._files(folder, afresh=True).items():
+            flags = file[len("cur/") + len(key) :]
+            if "T" not in flags:
+                valued = "R" in flags or "F" in flags
+                regards[key] = Regard.VALUED if valued else Regard("S" in flags)
+        return regards
+
+    def heads(self, folder: str, keys: Sequence[str]) -> Iterator[Head]:
+        for key, (when, letter) in self._read(folder, keys, _head):
+            yield Head(key, when, letter)
+
+    def letters(self, folder: str, keys: Sequence[str]) -> Iterator[tuple[str, Letter]]:
+        return self._read(folder, keys, _letter)
+
+    def move(self, folder: str, key: str, target: str, copied: bool = False) -> bool:
+        """One rename, so no copy is ever left to finish."""
+        file = None if copied else self._files(folder).get(key)
+        if file is None:
+            return False
+        box, name = file.split("/")
+        _, separator, flags = _parts(name)
+        # Small letters are keywords, whose meaning differs from folder to folder.
+        ending = separator + "".join(filter(str.isupper, flags))
+        name = _REMOTE_UID.sub("", key)
+        if any(os.path.lexists(self._path(target, b, name + e)) for b, e in _places(ending)):
+            name = f"{time.time():.0f}.R{os.urandom(8).hex()}.{name}"
+        try:
+            make_folder(self._path(target, box))
+            os.rename(self._path(folder, file), self._path(target, box, name + ending))
+        except FileNotFoundError:
+            return False
+        except OSError as error:
+            raise RefusedError(
+                f"Mail cannot be moved to {self._path(target)}: {error.strerror}."
+            ) from error
+        sync_folder(self._path(target, box))
+        return True
+
+    def create_junk(self) -> str:
+        name = "Junk" if self._inbox else ".Junk"
+        for box in ("tmp", *_BOXES):
+            make_folder(self._path(name, box))
+        return name
+
+    def wait(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        while True:
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+            if time.monotonic() > end or self._times(self._inbox) != self._inbox_times:
+                return
+
+    def close(self) -> None:
+        pass
+
+    def _path(self, *names: str) -> str:
+        return os.path.join(self.root, *names)
+
+    def _times(self, folder: str) -> tuple[int, ...]:
+        boxes = [self._path(folder, box) for box in _BOXES]
+        return tuple(os.stat(box).st_ctime_ns if os.path.isdir(box) else 0 for box in boxes)
+
+    def _names(self) -> Iterator[str]:
+        for parent, children, _ in os.walk(self.root):
+            children[:] = sorted(set(children) - {*_BOXES, "tmp", ".notmuch", ".git"})
+            for child in children:
+                if _holds_mail(path := os.path.join(parent, child)):
+                    yield os.path.relpath(path, self.root)
+
+    def _files(self, folder: str, afresh: bool = False) -> dict[str, str]:
+        """Each key's file, as `cur/NAME`. One folder's are kept."""
+        if afresh or self._listed is None or self._listed[0] != folder:
+            self._listed, files = None, {}
+            for box in _BOXES:
+                if os.path.isdir(self._path(folder, box)):
+                    with os.scandir(self._path(folder, box)) as entries:
+                        for entry in entries:
+                            if not entry.name.startswith(".") and entry.is_file():
+                                files[_parts(entry.name)[0]] = f"{box}/{entry.name}"
+            self._listed = folder, files
+        return self._listed[1]
+
+    def _read(
+        self, folder: str, keys: Sequence[str], reader: Callable[[BinaryIO], Result]
+    ) -> Iterator[tuple[str, Result]]:
+        # A mail program renames a file to change its flags, so the missing get a second look.
+        for afresh in (False, True):
+            files, missing = self._files(folder, afresh) if keys else {}, []
+            for key in keys:
+                try:
+                    with open(self._path(folder, files[key]), "rb", buffering=0) as file:
+                        result = reader(file)
+                except (KeyError, FileNotFoundError, PermissionError):
+                    missing.append(key)
+                else:
+                    yield key, result
+            keys = missing
+
+
+def root_of(path: str) -> str:
+    """The folder that holds the inbox and the other folders."""
+    root = os.path.realpath(os.path.expanduser(path))
+    os.stat(root)
+    parent, name = os.path.split(root)
+    if name.lower() == "inbox" and not _has_junk(root) and _has_junk(parent):
+        return parent
+    _inbox_of(root)
+    return root
+
+
+def _inbox_of(root: str) -> str:
+    children = sorted(os.listdir(root)) if os.path.isdir(root) else []
+    for name in ["", *(child for child in children if child.lower().lstrip(".") == "inbox")]:
+        if _holds_mail(os.path.join(root, name)):
+            return name
+    raise HamwiseError(f"{root} is no Maildir: neither it nor an INBOX in it has a cur folder.")
+
+
+def _has_junk(folder: str) -> bool:
+    paths = [os.path.join(folder, name) for name in os.listdir(folder) if is_junk_name(name)]
+    return any(map(_holds_mail, paths))
+
+
+def _holds_mail(path: str) -> bool:
+    return any(os.path.isdir(os.path.join(path, box)) for box in _BOXES)
+
+
+def _shown_path(name: str) -> tuple[str, ...]:
+    """`.Archive.2026` and `Archive/2026` alike; Dovecot writes names in IMAP's UTF-7."""
+
+    def decoded(run: re.Match[str]) -> str:
+        return (
+            f"+{run[1].replace(',', '/')}-".encode().decode("utf-7", "replace") if run[1] else "&"
+        )
+
+    parts = re.sub(r"&([A-Za-z0-9+,]*)-", decoded, name).replace("/", ".").split(".")
+    return tuple(filter(None, parts)) or (name,)
+
+
+def _parts(name: str) -> tuple[str, str, str]:
+    """A file's name as its key, what comes between, and its flags."""
+    key, separator, flags = name.rpartition(":2,")
+    if separator:
+        return key, separator, flags
+    found = _NAME.fullmatch(name) if "2," in name else None
+    return (found[1], found[2] or "", found[3] or "") if found else (name, "", "")
+
+
+def _places(ending: str) -> set[tuple[str, str]]:
+    """Where a file with the same key is likely to be."""
+    return {(box, end) for box in _BOXES for end in (ending, "", ":2,", ":2,S")}
+
+
+def _head(file: BinaryIO) -> tuple[float, Letter]:
+    start = b""
+    while len(start) < _MOST_HEADER_BYTES and (piece := file.read(max(len(start), 4096))):
+        start += piece
+        if end := _END_OF_HEADER.search(start, 8):
+            start = start[: end.end()]
+            break
+    return os.fstat(file.fileno()).st_mtime, skim(start)
+
+
+def _letter(file: BinaryIO) -> Letter:
+    skimmer = Skimmer()
+    while piece := file.read(_PIECE):
+        skimmer.feed(piece)
+    return skimmer.letter()

@@ -1,0 +1,242 @@
+"""The command as it is run: killed, cut off, left waiting, and called wrongly."""
+
+import os
+import pty
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import letters
+import needs
+import pytest
+from watch.dovecot import PASSWORD
+from watch.people import ham, spam
+from watch.relay import Relay
+
+
+def on(*kinds):
+    return pytest.mark.parametrize("person", kinds, indirect=True)
+
+
+def watch(person, *options, address=None, status=0):
+    words = ["--home", person.home, "watch", address or person.address, *options]
+    done = needs.hamwise(*words, status=status)
+    return (done.stdout + done.stderr).decode()
+
+
+def files(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def until(condition):
+    deadline = time.monotonic() + 45
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+@contextmanager
+def waiting(person, address=None):
+    words = [needs.HAMWISE, "--home", person.home, "watch", address or person.address]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        try:
+            assert any(b"From now on" in line for line in process.stdout)
+            yield
+        finally:
+            process.terminate()
+        assert b"Traceback" not in process.stdout.read()
+    assert process.returncode == 0
+
+
+KILLED = """
+import os, pkgutil, signal, sys
+from hamwise.cli.main import main
+place, name, when, *words = sys.argv[1:]
+owner = pkgutil.resolve_name(place)
+step = getattr(owner, name)
+def last_step(*arguments, **options):
+    if when == "after":
+        step(*arguments, **options)
+    os.kill(os.getpid(), signal.SIGKILL)
+setattr(owner, name, last_step)
+main(words)
+"""
+
+
+def kill(person, step):
+    words = ["--home", person.home, "watch", person.address, "--once"]
+    assert subprocess.run([sys.executable, "-c", KILLED, *step.split(), *words]).returncode == -9
+
+
+@pytest.mark.parametrize(
+    ("person", "step"),
+    [
+        ("maildir", "hamwise.watch.maildir:Maildir move before"),
+        ("maildir", "hamwise.watch.maildir:Maildir move after"),
+        ("imap", "imapclient:IMAPClient move before"),
+        ("imap", "imapclient:IMAPClient move after"),
+        ("imap-without-move", "imapclient:IMAPClient copy after"),
+        ("imap-without-move", "imapclient:IMAPClient add_flags after"),
+        ("imap-without-move", "imapclient:IMAPClient uid_expunge after"),
+    ],
+    indirect=["person"],
+)
+def test_a_kill_in_the_middle_of_a_move_loses_and_doubles_nothing(robin, step):
+    robin.deliver(ham(100), "INBOX", "T")
+    new = [spam(100), spam(100), spam(101)]
+    expected = sorted(robin.mail() + [("Junk", raw, "") for raw in new])
+    for raw in new:
+        robin.deliver(raw)
+    kill(robin, step)
+    robin.watch()
+    assert robin.mail() == expected
+    assert robin.lessons() == (30, 30)
+
+
+@on("imap")
+def test_mail_that_is_rescued_right_after_a_kill_stays(robin):
+    robin.deliver(spam(100))
+    kill(robin, "imapclient:IMAPClient move after")
+    robin.move(spam(100), "Junk", "INBOX")
+    robin.watch()
+    assert (robin.where(spam(100)), robin.lesson(spam(100))) == (["INBOX"], "ham")
+
+
+def test_a_first_run_that_was_killed_goes_on(person):
+    person.settle_in().deliver(spam(100))
+    kill(person, "hamwise.watch.rules:Rules apply before")
+    kill(person, "hamwise.store.journal:Journal add after")
+    assert "From now on" in person.watch()
+    assert (person.lessons(), person.where(spam(100))) == ((30, 30), ["INBOX"])
+
+
+@on("imap-without-move")
+def test_a_connection_may_drop_at_any_point(person):
+    person.settle_in(each=20)
+    with Relay(person.server.port) as relay:
+        person.address = person.server.address(person.user, relay.port)
+        person.watch()
+        for number, allowance in enumerate(range(1500, 9000, 400), 100):
+            person.deliver(spam(number))
+            relay.cut_at = relay.downloaded + allowance
+            try:
+                person.watch()
+            except Exception as error:
+                assert "The connection to 127.0.0.1" in str(error)
+            relay.cut_at = None
+            person.watch()
+            assert [copy for copy in person.mail() if spam(number) in copy] == [
+                ("Junk", spam(number), "")
+            ]
+    assert person.lessons() == (20, 20)
+
+
+def test_it_waits_for_mail_and_lets_no_second_watcher_in(person):
+    with waiting(person.settle_in()):
+        person.deliver(spam(100))
+        until(lambda: person.where(spam(100)) == ["Junk"])
+        assert "already" in watch(person, "--once", status=1)
+        person.move(spam(100), "Junk", "INBOX")
+        until(lambda: person.lesson(spam(100)) == "ham")
+
+
+@on("imap")
+def test_it_reconnects(person):
+    person.settle_in()
+    with (
+        Relay(person.server.port) as relay,
+        waiting(person, person.server.address(person.user, relay.port)),
+    ):
+        relay.cut_at = 0
+        until(lambda: relay.cut_at is None)
+        person.deliver(spam(100))
+        until(lambda: person.where(spam(100)) == ["Junk"])
+        assert relay.connections == 2
+
+
+def test_a_dry_run_changes_nothing(person):
+    person.settle_in()
+    assert "Would learn 30 ham and 30 spam" in watch(person, "--dry-run")
+    assert not person.home.exists()
+    person.watch()
+    person.deliver(spam(100).replace(b"Subject: ", b"Subject: =?utf-8?q?=1B]0;x=07?= "))
+    person.move(ham(0), "INBOX", "Junk")
+    mail, state = person.mail(), files(person.home / "watch")
+    said = watch(person, "--dry-run")
+    assert "Would learn 0 ham and 1 spam" in said and "Would move to Junk" in said
+    assert "\x1b" not in said
+    assert (person.mail(), files(person.home / "watch")) == (mail, state)
+    assert "Moved to Junk" in watch(person, "--once")
+
+
+@on("imap")
+def test_its_state_is_private_and_holds_no_mail(robin):
+    folder = robin.home / "watch"
+    assert folder.stat().st_mode & 0o777 == 0o700
+    for path, content in files(folder).items():
+        assert path.stat().st_mode & 0o777 == 0o600
+        words = [PASSWORD, ".example", *letters.SPAM_WORDS.split()]
+        assert not [word for word in words if word.encode() in content]
+
+
+@on("maildir")
+def test_a_user_gets_lessons_of_their_own(person):
+    assert "From now on" in watch(person.settle_in(), "--once", "--user", "robin")
+    person.deliver(spam(100))
+    watch(person, "--once", "--user", "robin")
+    assert (person.where(spam(100)), person.lessons()) == (["Junk"], (0, 0))
+
+
+@on("imap")
+def test_where_the_secret_comes_from(person, monkeypatch, tmp_path):
+    monkeypatch.delenv("HAMWISE_PASSWORD")
+    assert "HAMWISE_IMAP_PASSWORD" in watch(person, "--once", status=2)
+    (tmp_path / "secret").write_bytes(b"\xef\xbb\xbf" + PASSWORD.encode() + b"\r\nuser: robin\r\n")
+    watch(person, "--once", "--password-command", f"cat {tmp_path}/secret")
+    watch(person, "--once", "--token-command", f"cat {tmp_path}/secret")
+    assert "status 3" in watch(person, "--once", "--password-command", "exit 3", status=1)
+    monkeypatch.setenv("HAMWISE_IMAP_PASSWORD", "wrong-pässword")
+    said = watch(person, status=1)
+    assert "refused the login" in said and "wrong" not in said
+
+
+@on("imap")
+def test_the_prompt_does_not_echo(person, monkeypatch):
+    monkeypatch.delenv("HAMWISE_PASSWORD")
+    ours, theirs = pty.openpty()
+    words = [needs.HAMWISE, "--home", person.home, "watch", person.address, "--once"]
+    with subprocess.Popen(
+        words, stdin=theirs, stdout=theirs, stderr=theirs, start_new_session=True
+    ):
+        assert b"Password for" in os.read(ours, 1000)
+        os.write(ours, PASSWORD.encode() + b"\n")
+    shown = os.read(ours, 10000)
+    os.close(ours), os.close(theirs)
+    assert b"No mail is moved yet" in shown and PASSWORD.encode() not in shown
+
+
+@on("imap")
+def test_tls_is_verified(person, monkeypatch):
+    other_name = person.address.replace("127.0.0.1", "localhost")
+    assert "certificate" in watch(person, address=other_name, status=1)
+    monkeypatch.delenv("SSL_CERT_FILE")
+    assert "certificate" in watch(person, status=1)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["imaps://robin:hunter2@127.0.0.1"], "password in an argument"),
+        (["imaps://robin@127.0.0.1", "--password", "hunter2"], "password in an argument"),
+        (["imap://robin@127.0.0.1"], "imaps://"),
+        (["imaps://127.0.0.1"], "user@host"),
+        (["imaps://robin@127.0.0.1:port"], "user@host"),
+        (["missing"], "No such file"),
+        (["."], "no Maildir"),
+    ],
+)
+def test_a_wrong_call_is_one_sentence(words, cause, tmp_path):
+    done = needs.hamwise("watch", *words, status=None, cwd=tmp_path)
+    said = done.stderr.decode()
+    assert done.returncode and cause in said and said.count("\n") == 1 and "hunter2" not in said
