@@ -7,10 +7,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from hamwise.models.base import Reading
-from hamwise.verdict import Verdict
+from hamwise.verdict import HAM, SPAM, Verdict
 
 _STRONGEST = 6
 _WORDS_A_PASSAGE = 6
+_LONGEST_QUOTE = 50
 _WORD, _LINE = re.compile(rb"[^\s>]+>?\s*|[\s>]+"), re.compile(rb"[^\n]*\n|[^\n]+")
 
 
@@ -69,6 +70,25 @@ class Explanation:
                 chosen.append(Passage(part, text, sign * weight))
         return chosen
 
+    def would_change(self) -> list[str]:
+        """Sentences on what it would take to get another verdict."""
+        verdict = self.verdict
+        gap = verdict.score - verdict.threshold
+        if not verdict.ready:
+            return ["Only more lessons: hamwise status says how many it needs."]
+        if verdict.label == SPAM:
+            reason = f"With a score {gap:.2f} lower it would not be spam. {self._what_decides(gap)}"
+            remedy = "If it is good mail, run hamwise learn --ham on it."
+        elif gap > 0:
+            reason = "It would be spam if its sender were not safe."
+            remedy = "Lessons do not change that: a safe sender's mail is at worst unsure."
+        else:
+            reason = f"To be spam, its score must be {-gap:.2f} higher. {self._what_decides(gap)}"
+            remedy = "If it is spam, run hamwise learn --spam on it."
+            if verdict.label != HAM:
+                remedy = "Run hamwise learn --ham or --spam on it, to settle mail like this."
+        return [reason.strip(), remedy]
+
     def as_json(self) -> dict[str, object]:
         return {
             "label": self.verdict.label,
@@ -85,7 +105,20 @@ class Explanation:
             "figures": self.figures,
             "neighbours": [vars(neighbour) for neighbour in self.neighbours],
             "notes": self.notes,
+            "would_change": self.would_change(),
         }
+
+    def _what_decides(self, gap: float) -> str:
+        """Which passages outweigh the way to the threshold. Weights add up only roughly."""
+        side = SPAM if gap > 0 else HAM
+        quotes, left = [], abs(gap)
+        for passage in self.strongest(side == SPAM):
+            text = passage.text
+            quotes.append(f'"{text[:_LONGEST_QUOTE]}{"…" * (len(text) > _LONGEST_QUOTE)}"')
+            left -= abs(passage.weight)
+            if left <= 0:
+                return f"About that much comes from {' and '.join(quotes)}."
+        return f"The strongest passages toward {side} do not weigh that much." if quotes else ""
 
 
 def passages(readings: Iterable[tuple[Reading, float]]) -> dict[str, list[Passage]]:

@@ -1,0 +1,91 @@
+"""Show why a message gets its verdict: what pushed toward spam, and what toward ham.
+
+At a terminal, and on the page that --html writes, the message is shown with each word tinted by
+its weight. The page holds only text: nothing in it runs, and it fetches nothing.
+
+examples:
+  hamwise explain message.eml
+  hamwise explain inbox.mbox:17
+  hamwise explain --html why.html message.eml
+  hamwise explain --json < message.eml
+"""
+
+import argparse
+import json
+import os
+import stat
+from itertools import islice
+
+from hamwise.cli.explain import page, terminal
+from hamwise.cli.main import printable
+from hamwise.cli.parser import add_model_option, open_filter
+from hamwise.errors import UsageError
+from hamwise.filter.safe_senders import why_not_safe
+from hamwise.mail.letter import Letter
+from hamwise.mail.mailbox import messages
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "path", nargs="?", default="-", metavar="PATH", help="a message, or MBOX:NUMBER"
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--html", metavar="FILE", help='write a page; "-" is standard output')
+    add_model_option(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    target = arguments.html
+    if target == "-" and arguments.json:
+        raise UsageError("--json and --html cannot both go to standard output.")
+    if target not in (None, "-") and _holds_mail(target, arguments.path):
+        raise UsageError(f"--html would overwrite the mail in {target}: name a file for the page.")
+    letter = _only_message(arguments.path)
+    with open_filter(arguments) as filter:
+        explanation = filter.explain(letter, arguments.user)
+        user = filter.settings.user(arguments.user)
+        if doubt := why_not_safe(letter, user, filter.settings, filter.journal):
+            explanation.notes.append(doubt)
+    if target is not None:
+        _write_privately(target, page.render(explanation))
+    if arguments.json:
+        print(json.dumps(explanation.as_json()))
+    elif target is None:
+        terminal.show(explanation)
+    elif target != "-":
+        print(f"{terminal.headline(explanation)}\nWrote {printable(target)}.")
+    return 0
+
+
+def _only_message(source: str) -> Letter:
+    """The message in a file or, as `classify` names them, the one at `MBOX:NUMBER`."""
+    path, _, number = source.rpartition(":")
+    if number.isdecimal() and os.path.isfile(path) and not os.path.exists(source):
+        for place, message in enumerate(messages([path]), 1):
+            if place == int(number):
+                return message.letter
+        raise UsageError(f"{path} has no message number {number}.")
+    found = list(islice(messages([source]), 2))
+    name = "Standard input" if source == "-" else source
+    if not found:
+        raise UsageError(f"{name} holds no message.")
+    if len(found) > 1:
+        hint = "" if source == "-" else f": name one, such as {found[1].source}"
+        raise UsageError(f"{name} holds more than one message{hint}.")
+    return found[0].letter
+
+
+def _holds_mail(target: str, source: str) -> bool:
+    """`explain --html message.eml` is an easy slip."""
+    if not os.path.isfile(target):
+        return False
+    same = os.path.exists(source) and os.path.samefile(source, target)
+    return same or any(not message.doubt for message in islice(messages([target]), 1))
+
+
+def _write_privately(target: str, text: str) -> None:
+    flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+    with open(os.dup(1) if target == "-" else os.open(target, flags, 0o600), "wb") as file:
+        if target != "-" and stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            os.fchmod(file.fileno(), 0o600)  # it may have been there already
+        file.write(text.encode())
