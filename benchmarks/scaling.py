@@ -32,7 +32,7 @@ class Sizes:
 
 
 def measure(quick: bool) -> str:
-    sizes = Sizes(1000, 200_000, 600, 5_000_000, 20) if quick else Sizes()
+    sizes = Sizes(5000, 500_000, 3000, 50_000_000, 10) if quick else Sizes()
     with scratch() as folder:
         parts = [*_every_command(folder, sizes)]
     with scratch() as folder:

@@ -47,8 +47,8 @@ def measure(quick: bool) -> str:
                 `spamassassin`, and nothing that they classify. Old mail is the other
                 {len(bench.once):,}, and modern mail is {bench.distinct_modern} spam of 2023 to
                 2025 from GlitchyZorua's E-mail SPAM Archive. So that start-up does not decide a
-                row, old mail is copied {bench.old_copies} times ({len(bench.old):,} files) and
-                modern mail {bench.modern_copies} times ({len(bench.modern):,} files). All run on
+                row, old mail is copied {_OLD_COPIES} times ({len(bench.old):,} files) and
+                modern mail {_MODERN_COPIES} times ({len(bench.modern):,} files). All run on
                 one core unless the row says otherwise. `cat` shows what it costs just to read
                 the files."""),
             table(_HEADINGS, bench.classifying()),
@@ -77,17 +77,16 @@ def measure(quick: bool) -> str:
 class _Bench:
     def __init__(self, folder: Path, quick: bool) -> None:
         self.folder = folder
-        self.pairs, self.short_pairs = (1, 3) if quick else (5, 41)
-        self.old_copies, self.modern_copies = (2, 2) if quick else (_OLD_COPIES, _MODERN_COPIES)
-        step = 20 if quick else 1
+        self.pairs, self.short_pairs = (1, 5) if quick else (5, 41)
+        step = 5 if quick else 1
         old, modern = corpus("spamassassin")[::step], corpus("modern-spam")[::step]
         half = len(old) // 2
         self.distinct_modern = len(modern)
         self.whole = Files(folder / "whole", old)
         self.learnt = Files(folder / "learnt", old[:half])
         self.once = Files(folder / "once", old[half:])
-        self.old = Files(folder / "old", old[half:] * self.old_copies)
-        self.modern = Files(folder / "modern", modern * self.modern_copies)
+        self.old = Files(folder / "old", old[half:] * _OLD_COPIES)
+        self.modern = Files(folder / "modern", modern * _MODERN_COPIES)
         self.many = Files(folder / "many", (old + corpus("enron1"))[: 10_000 // step])
         self.words = folder / "words"
         _bogofilter_learns(self.words, self.learnt)

@@ -49,6 +49,11 @@ class Peer(ABC):
     @abstractmethod
     def learn(self, raw: bytes, label: str) -> None: ...
 
+    def judge(self, raw: bytes) -> tuple[float, bool]:
+        """The score, and whether the message is filed as spam."""
+        score = self.score(raw)
+        return score, score > self.threshold
+
     def score_and_learn(self, raw: bytes, label: str) -> float:
         score = self.score(raw)
         self.learn(raw, label)

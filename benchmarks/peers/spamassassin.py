@@ -10,6 +10,7 @@ loadplugin Mail::SpamAssassin::Plugin::Check
 loadplugin Mail::SpamAssassin::Plugin::Bayes
 include /usr/share/spamassassin/20_aux_tlds.cf
 include /usr/share/spamassassin/23_bayes.cf
+include /usr/share/spamassassin/60_bayes_stopwords.cf
 dns_available no
 bayes_path {folder}/bayes
 bayes_min_ham_num 1
@@ -25,8 +26,8 @@ class SpamAssassin(Peer):
     programs = ("perl", "spamassassin")
     version_command = ("spamassassin", "--version")
     settings = (
-        "only the Check and Bayes plugins; minimum lessons 1; no autolearn, expiry or DNS; "
-        "learns everything; spam above 0.5"
+        "only the Check and Bayes plugins, with the stock stop words; minimum lessons 1; "
+        "no autolearn, expiry or DNS; learns everything; spam above 0.5"
     )
     threshold = 0.5
 
