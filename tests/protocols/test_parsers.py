@@ -93,7 +93,7 @@ def test_any_split_is_the_same_even_of_damaged_input(example, cuts, place, damag
         (spamd.RequestParser, b"CHECK SPAMC/1.5\r\nno colon\r\n\r\n", 400),
         (spamd.RequestParser, b"CHECK SPAMC/1.5\r\nContent-length: -1\r\n\r\n", 400),
         (spamd.RequestParser, framed(b"CHECK SPAMC/1.5", RAW)[:-1], 400),
-        (spamd.RequestParser, b"CHECK SPAMC/1.5\nCompress: zlib\n\n" + zlib.compress(RAW)[:-1], 400),
+        (spamd.RequestParser, b"CHECK SPAMC/1.5\nCompress: zlib\n\n" + zlib.compress(RAW)[:9], 400),
         (spamd.RequestParser, b"CHECK SPAMC/1.5\r\nUser: " + b"x" * HEAD_LIMIT, 431),
         (http.RequestParser, b"CHECK SPAMC/1.5\r\n\r\n", 400),
         (http.RequestParser, framed(b"POST / HTTP/1.1", RAW)[:-1], 400),

@@ -48,7 +48,7 @@ class Connection(asyncio.Protocol):
         self._progress_at = monotonic()
         self._waiting: asyncio.Future[Any] | None = None
         self._writable: asyncio.Future[None] | None = None
-        self._ended = self._input_ended = self._replying = False
+        self._heard_from = self._input_ended = self._replying = self._ended = False
 
     def handle(self, event: Any) -> None:
         """Act on an event other than a piece of the message."""
@@ -174,6 +174,8 @@ class Connection(asyncio.Protocol):
         elif self.between_requests() and not self._waiting:
             if self.worker.stopping or silence > self.patience():
                 self.close()
+        elif self.worker.stopping and not self._heard_from and silence > _SECONDS_TO_LINGER:
+            self.close()
         elif silence > self.patience():
             self.fail("timeout", 408, "The client stalled.")
 
@@ -188,6 +190,7 @@ class Connection(asyncio.Protocol):
                 self.transport.abort()
 
     def data_received(self, data: bytes) -> None:
+        self._heard_from = True
         if not self._ended:
             self._events = self.parser.feed(data)
             self._proceed()

@@ -19,7 +19,8 @@ from hamwise.daemon.spamd import SpamdConnection
 from hamwise.errors import describe
 
 _KINDS = {kind.NAME: kind for kind in (SpamdConnection, MilterConnection, HttpConnection)}
-_SECONDS_BETWEEN_INSPECTIONS = 0.25
+_SECONDS_BETWEEN_INSPECTIONS = 0.1
+_SECONDS_TO_EMPTY_THE_BACKLOG = 0.05
 _SECONDS_TO_FINISH = 10.0
 # By default a rebuilding thread would keep the interpreter for 5 ms each time that it got it.
 _SECONDS_A_THREAD_KEEPS_THE_GIL = 0.0002
@@ -53,8 +54,6 @@ class Worker:
         def stop() -> None:
             self.stopping = True
             loop.remove_reader(lifeline)
-            for server in servers:
-                server.close()
 
         loop.add_reader(lifeline, stop)
         loop.add_signal_handler(signal.SIGTERM, stop)
@@ -62,6 +61,9 @@ class Worker:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM, signal.SIGHUP])
         while not self.stopping:
             await self._inspect(_SECONDS_BETWEEN_INSPECTIONS)
+        await asyncio.sleep(_SECONDS_TO_EMPTY_THE_BACKLOG)
+        for server in servers:
+            server.close()
         await self._finish()
 
     async def _inspect(self, pause: float) -> None:

@@ -71,7 +71,10 @@ class Conversation:
         #: Whether a message has begun and not ended.
         self.in_message = False
         self._unread = bytearray()
-        self._actions = self._flags = 0
+        self._pieces: list[bytes] = []
+        self._actions = 0
+        #: The commands that want a reply although we have nothing to say.
+        self._answered: set[bytes] = set()
         self._envelope = Envelope()
         self._in_body = False
 
@@ -80,23 +83,16 @@ class Conversation:
         return bool(self._unread)
 
     def feed(self, data: bytes) -> Iterator[Event]:
-        unread = self._unread
-        unread += data
-        while len(unread) > 4:
-            end = 4 + _LENGTH.unpack_from(unread)[0]
-            if not 4 < end <= PACKET_LIMIT:
-                raise ProtocolError("A packet is empty, or longer than 1 MB.")
-            if len(unread) < end:
-                return
-            whole = bytes(unread[4:end])
-            del unread[:end]
-            command = whole[:1]
-            if event := self._take(command, whole[1:]):
-                yield event
-            if command == b"E":
-                yield self._end_message()
-            elif (flag := _NO_REPLY.get(command)) and not flag & self._flags:
-                yield Reply(CONTINUE)
+        self._unread += data
+        pieces = self._pieces
+        for command, content in self._packets():
+            event = self._take(command, content)
+            if event or command in self._answered:
+                if pieces:
+                    yield self._piece()
+                yield event or Reply(CONTINUE)
+        if pieces:
+            yield self._piece()
 
     def feed_eof(self) -> Iterator[Event]:
         if self._unread:
@@ -114,18 +110,37 @@ class Conversation:
             packets.append(packet(b"h", f"{name}\0{value}\0".encode()))
         return b"".join(packets) + CONTINUE
 
+    def _packets(self) -> Iterator[tuple[bytes, bytes]]:
+        unread = self._unread
+        while len(unread) > 4:
+            end = 4 + _LENGTH.unpack_from(unread)[0]
+            if not 4 < end <= PACKET_LIMIT:
+                raise ProtocolError("A packet is empty, or longer than 1 MB.")
+            if len(unread) < end:
+                return
+            whole = bytes(unread[4:end])
+            del unread[:end]
+            yield whole[:1], whole[1:]
+
+    def _piece(self) -> bytes:
+        """Each header field is a packet, and handing them on one by one would be slow."""
+        piece = b"".join(self._pieces)
+        self._pieces.clear()
+        return piece
+
     def _take(self, command: bytes, data: bytes) -> Event | None:
         if command == b"O":
             return self._negotiate(data)
         if not self.negotiated:
             raise ProtocolError("The conversation does not open with a negotiation.")
         if command == b"L":
-            return self._header_line(data)
-        if command in b"BE":
-            blank_line = b"" if self._in_body else b"\r\n"
+            self._pieces.append(self._header_line(data))
+        elif command in b"BE":
+            self._pieces.append(data if self._in_body else b"\r\n" + data)
             self.in_message = self._in_body = True
-            return blank_line + data
-        if command == b"D":
+            if command == b"E":
+                return self._end_message()
+        elif command == b"D":
             self._note_macros(data)
         elif command == b"M":
             self.in_message = True
@@ -148,8 +163,9 @@ class Conversation:
         version, actions, flags = _OPTIONS.unpack_from(data)
         self.negotiated = True
         self._actions = actions & (_ADD_HEADERS | _CHANGE_HEADERS)
-        self._flags = flags & (_UNWANTED_STEPS | sum(_NO_REPLY.values()))
-        agreed = _OPTIONS.pack(min(version, _VERSION), self._actions, self._flags)
+        flags &= _UNWANTED_STEPS | sum(_NO_REPLY.values())
+        self._answered = {command for command, flag in _NO_REPLY.items() if not flag & flags}
+        agreed = _OPTIONS.pack(min(version, _VERSION), self._actions, flags)
         return Reply(packet(b"O", agreed))
 
     def _header_line(self, data: bytes) -> bytes:
