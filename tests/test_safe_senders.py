@@ -130,10 +130,17 @@ def test_mail_that_claims_to_be_from_the_user_is_not_safe(filter):
     assert label("sam@home.example", user="Sam@home.example") == "spam"
 
 
+def test_a_friends_circular_to_herself_is_still_safe(filter):
+    circular = spam(ANN, f"Cc: {ANN}\nDelivered-To: robin@home.example\n")
+    assert filter.classify(circular).label == "unsure"
+    forged = spam("robin@home.example", "Delivered-To: robin@localhost\n")
+    assert filter.classify(forged).label == "spam"
+
+
 def test_people_written_to_are_safe_but_the_writer_is_not(filter, tmp_path):
     others = "Cc: me@work.example, cy@two.example\nBcc: di@two.example\n"
     said = write(filter, tmp_path, sent('"Lee, Bo" <Bo@One.example>', others))
-    assert said == "Found 3 safe senders in 1 sent message."
+    assert said == "Found 3 safe senders in sent mail."
     for sender in ("bo@one.example", "cy@two.example", "di@two.example"):
         assert filter.classify(spam(sender)).label == "unsure"
     assert "you have written to bo@one.example" in filter.explain(spam("bo@one.example")).notes[0]
@@ -157,7 +164,10 @@ def test_a_user_has_their_own_correspondents_and_the_shared_ones(filter, tmp_pat
 def test_automatic_replies_make_nobody_safe(filter, tmp_path):
     away = sent("a@four.example", "Auto-Submitted: auto-replied\n")
     receipt = sent("b@four.example", "Content-Type: multipart/report; boundary=x\n")
-    assert write(filter, tmp_path, away, receipt) == "Found 0 safe senders in 2 sent messages."
+    redirected = sent("c@four.example", "Resent-From: robin@home.example\n")
+    assert (
+        write(filter, tmp_path, away, receipt, redirected) == "Found 0 safe senders in sent mail."
+    )
     assert filter.classify(spam("a@four.example")).label == "spam"
 
 

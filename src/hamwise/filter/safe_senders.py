@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from hamwise.errors import TemporaryError
-from hamwise.mail.fields import addresses
+from hamwise.mail.fields import addresses, main_value
 from hamwise.store.journal import SHARED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from hamwise.config import Settings
     from hamwise.mail.letter import Letter
     from hamwise.store.journal import Journal
 
-_RECIPIENT_FIELDS = (b"to", b"cc", b"delivered-to", b"x-original-to", b"envelope-to")
+_DELIVERY_FIELDS = (b"delivered-to", b"x-original-to", b"envelope-to")
 
 # A result in RFC 8601 is `method[/version] = outcome`; Received-SPF opens with its outcome.
 _FAILED = rb"(?:^|[\s;])(spf|dkim|dmarc|compauth)(?:/\d+)?\s*=\s*(?:soft|hard)?fail"
@@ -34,7 +36,29 @@ def why_not_safe(letter: Letter, user: str, settings: Settings, journal: Journal
     return f"Although {trust}, this message is not safe: {doubt}." if doubt else ""
 
 
-def addresses_in(letter: Letter, *names: bytes) -> set[str]:
+def note_sent(letters: Iterable[Letter], owner: str, journal: Journal) -> int:
+    """Record who wrote these sent messages, and to whom. Says how many people that makes safe."""
+    own: set[str] = set()
+    written_to: set[str] = set()
+    for letter in filter(_is_personal, letters):
+        own |= _addresses_in(letter, b"from")
+        written_to |= _addresses_in(letter, b"to", b"cc", b"bcc")
+    for found, is_own in ((own, True), (written_to, False)):
+        if found:
+            journal.add_correspondents(owner, sorted(found), is_own)
+    return len(written_to - own)
+
+
+def _is_personal(letter: Letter) -> bool:
+    """Holiday replies and receipts go to spammers too; redirected mail has a stranger's From."""
+    return (
+        main_value(letter.value(b"auto-submitted")) in (b"", b"no")
+        and main_value(letter.value(b"content-type")) != b"multipart/report"
+        and not letter.value(b"resent-from")
+    )
+
+
+def _addresses_in(letter: Letter, *names: bytes) -> set[str]:
     """The addresses in every field with one of these names, in lower case."""
     return {
         address.decode(errors="replace").lower()
@@ -46,7 +70,7 @@ def addresses_in(letter: Letter, *names: bytes) -> set[str]:
 
 def _standing(letter: Letter, user: str, settings: Settings, journal: Journal) -> tuple[str, str]:
     """The reason to trust the sender and, if there is one, the reason to doubt this message."""
-    senders = addresses_in(letter, b"from")
+    senders = _addresses_in(letter, b"from")
     if len(senders) != 1:  # a friend's address beside one's own must buy nothing
         return "", ""
     sender = senders.pop()
@@ -60,8 +84,11 @@ def _standing(letter: Letter, user: str, settings: Settings, journal: Journal) -
         trust = f"you have written to {sender}"
     else:
         return "", ""
-    recipients = map(settings.user, addresses_in(letter, *_RECIPIENT_FIELDS))
-    if own or settings.user(sender) in {user, *recipients}:
+    recipients = _addresses_in(letter, *_DELIVERY_FIELDS)
+    # Friends send circulars to themselves and hide the others, so To may not name the user.
+    if not (recipients and (written_to or "@" in entry)):
+        recipients |= _addresses_in(letter, b"to", b"cc")
+    if own or settings.user(sender) in {user, *map(settings.user, recipients)}:
         return trust, "it claims to be from its own recipient"
     check = _failed_check(letter)
     return trust, check and f"it failed the {check} check"
