@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from benchmarks.page import table
 from benchmarks.papers.trials import Grid, Outcome
 
 #: For one corpus: the figure as text, and whether the claim holds there. None if the paper only
@@ -32,7 +33,7 @@ class Claim:
 
 
 def claims_table(claims: Iterable[Claim]) -> str:
-    return table(["The paper", "Measured here", "Does it hold?"], (c.row() for c in claims), "---")
+    return table(["The paper", "Measured here", "Does it hold?"], (c.row() for c in claims))
 
 
 def grid_table(
@@ -43,8 +44,3 @@ def grid_table(
         for row, outcomes in grid.items()
     )
     return table([heading, *(f"`{corpus}`" for corpus in corpora)], rows)
-
-
-def table(headings: Sequence[str], rows: Iterable[Sequence[str]], rule: str = "---:") -> str:
-    lines = [headings, ["---", *[rule] * (len(headings) - 1)], *rows]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -3,6 +3,7 @@
 from copy import copy
 from pathlib import Path
 
+from benchmarks.page import paragraph
 from benchmarks.papers.claims import Claim, claims_table, grid_table
 from benchmarks.papers.trials import Bench, Grid, Trial
 from hamwise.lab import plots
@@ -43,10 +44,12 @@ def section(bench: Bench, images: Path) -> list[str]:
     _plot(grid, images)
     return [
         "### The compression paper's experiments",
-        "Bratko and Filipič measured online, on four TREC corpora that are private or need an "
-        "agreement. These runs are online too, on whole public corpora, through the real "
-        "filter, which interleaves its lessons after a long run of one class. One model *beats* "
-        "another where a paired bootstrap test of 1-ROCA gives p < 0.05.",
+        paragraph(
+            "Bratko and Filipič measured online, on four TREC corpora that are private or need "
+            "an agreement. These runs are online too, on whole public corpora, through the real "
+            "filter, which interleaves its lessons after a long run of one class. One model "
+            "*beats* another where a paired bootstrap test of 1-ROCA gives p < 0.05."
+        ),
         claims_table(_claims(grid, leaning)),
         grid_table(
             "1-ROCA% (ms to classify and learn a message)",

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from benchmarks.page import paragraph, table
 from benchmarks.papers import baselines
-from benchmarks.papers.claims import claims_table, grid_table, table
+from benchmarks.papers.claims import claims_table, grid_table
 from benchmarks.papers.trials import Bench, Grid, Outcome, Trial
 from benchmarks.papers.word_claims import CORPORA, ENGLISH, TURKISH, Findings, claims
 from hamwise.lab import plots
@@ -52,14 +53,18 @@ def section(bench: Bench, images: Path) -> list[str]:
     )
     return [
         "### The word paper's experiments",
-        "Çıltık and Güngör measured on their own mail, which is private. As they did, these runs "
-        "drop repeated and empty messages, draw as much ham as spam, and give the accuracy of a "
-        f"two-way decision in eight folds. That leaves {sizes}. Small samples are drawn several "
-        "times and pooled. Even so, half a point on English and two points on Turkish can be "
-        "chance, and some of the Turkish labels are doubtful.",
-        "CGP, ESP and CPR in capitals are the models as published: method 2, unseen words ignored, "
-        "no prior, 50 words unless stated, and roots for Turkish. `cgp` and `cpr` have hamwise's "
-        f"defaults instead. {baselines.DESCRIPTION}",
+        paragraph(
+            "Çıltık and Güngör measured on their own mail, which is private. As they did, these "
+            "runs drop repeated and empty messages, draw as much ham as spam, and give the "
+            f"accuracy of a two-way decision in eight folds. That leaves {sizes}. Small samples "
+            "are drawn several times and pooled. Even so, half a point on English and two points "
+            "on Turkish can be chance, and some of the Turkish labels are doubtful."
+        ),
+        paragraph(
+            "CGP, ESP and CPR in capitals are the models as published: method 2, unseen words "
+            "ignored, no prior, 50 words unless stated, and roots for Turkish. `cgp` and `cpr` "
+            f"have hamwise's defaults instead. {baselines.DESCRIPTION}"
+        ),
         claims_table(claims(found)),
         table(["Accuracy%, by words read", *columns], by_words),
         "![Accuracy by the words read](img/words-read.svg)\n"

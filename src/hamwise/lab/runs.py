@@ -153,4 +153,5 @@ def _with_validation(settings: Settings, corpus: Corpus, lessons: list[Item]) ->
         return settings
     distinct = len({corpus.letter(item.source).digest for item in lessons})
     spec.options["train"] = max(1, round(_LEARNT_SHARE * distinct))
-    return settings.but(model=str(spec))
+    # Were the journal pruned, the validation part would move up and be learnt.
+    return settings.but(model=str(spec), max_lessons=max(settings.max_lessons, distinct))
