@@ -184,13 +184,13 @@ postlog unix-dgram n - n - 1 postlogd
         if not EXIM.exists():
             needs.lacking("Exim, which .ci/prepare/exim.sh unpacks")
         port, folder = free_port(), self.folder("exim")
-        account = pwd.getpwnam("daemon")
-        user, group, joined = account.pw_uid, account.pw_gid, grp.getgrnam(GROUP).gr_gid
+        # Its main group is the sockets', since the wrapper gives no supplementary groups.
+        user, group = pwd.getpwnam("daemon").pw_uid, grp.getgrnam(GROUP).gr_gid
         (folder / "passwd").write_text(
             Path("/etc/passwd").read_text() + f"Debian-exim:x:{user}:{group}::/:/bin/false\n"
         )
-        (folder / "group").write_text(f"Debian-exim:x:{group}:\nhamwise:x:{joined}:Debian-exim\n")
-        spool = self.folder("exim/spool", user, group)
+        (folder / "group").write_text(Path("/etc/group").read_text() + f"Debian-exim:x:{group}:\n")
+        spool = self.folder("exim/spool", "daemon", GROUP)
         (folder / "exim.conf").write_text(f"""
 primary_hostname = mx.home.example
 spool_directory = {spool}
@@ -224,7 +224,6 @@ dovecot:
         environment = {
             "LD_LIBRARY_PATH": ":".join(libraries),
             "LD_PRELOAD": "libnss_wrapper.so",
-            "UID_WRAPPER": "1",  # without it, the wrapper ignores supplementary groups
             "NSS_WRAPPER_PASSWD": str(folder / "passwd"),
             "NSS_WRAPPER_GROUP": str(folder / "group"),
         }
