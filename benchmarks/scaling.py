@@ -1,7 +1,8 @@
 """Every command and model on few and many messages, tiny and huge, in an empty and a full home."""
 
 import shutil
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -19,7 +20,8 @@ _CUT_OFF = 30  # seconds
 # Ten times the work may take this many times the time, and the memory.
 _IN_PROPORTION, _FLAT = 10, 1.25
 
-Column = dict[str, Cost]
+#: By job; None where the command failed.
+Column = dict[str, Cost | None]
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ def _commands(work: Path, start: Path | None, mail: Files) -> Column:
         "`classify`": _run(home, "classify", *mail.folders),
         "`filter`": _run(home, "filter", stdin=mail.paths[0]),
         "`explain`": _run(home, "explain", mail.paths[0]),
-        "`hamwise-bogofilter -B`": watched(stand_in, good=VERDICTS, limit=_CUT_OFF),
+        "`hamwise-bogofilter -B`": _attempt(stand_in, None, VERDICTS),
         "`learn`": _run(home, "learn", *mail.labelled),
         "`learn`, all known": _run(home, "learn", *mail.labelled),
         "`status`": _run(home, "status"),
@@ -105,22 +107,21 @@ def _commands(work: Path, start: Path | None, mail: Files) -> Column:
 
 def _evaluations(folder: Path, mail: Files) -> Column:
     home, results = folder / "no-home", mail.folder / "results"
-    online = _run(home, "eval", "online", mail.index, "--results", results)
     return {
-        "`eval online`": online,
+        "`eval online`": _run(home, "eval", "online", mail.index, "--results", results),
         "`eval folds`, 4 folds": _run(home, "eval", "folds", mail.index, "--folds", "4"),
-    } | ({} if online.stopped else {"`eval score`": _run(home, "eval", "score", results)})
+    } | ({"`eval score`": _run(home, "eval", "score", results)} if results.exists() else {})
 
 
 def _model(home: Path, model: str, lessons: Files, loads: dict[str, Files]) -> Column:
     (tiny_name, tiny), (huge_name, huge), (many_name, _) = loads.items()
-    column = {}
+    column: Column = {}
     for name, mail in ((tiny_name, tiny), (huge_name, huge), (many_name, lessons)):
         shutil.rmtree(home, ignore_errors=True)
         home.mkdir()
         (home / "config.toml").write_text(f'model = "{model}"\n')
         column[f"`learn` {name}, empty home"] = learnt = _run(home, "learn", *mail.labelled)
-    if learnt.stopped:  # there is no full home to go on with
+    if not learnt or learnt.stopped:  # there is no full home to go on with
         return column
     for name, mail in loads.items():
         column[f"`classify` {name}"] = _run(home, "classify", *mail.folders)
@@ -133,14 +134,27 @@ def _model(home: Path, model: str, lessons: Files, loads: dict[str, Files]) -> C
     return column
 
 
-def _run(home: Path, *arguments: str | Path, stdin: Path | None = None) -> Cost:
-    return watched(hamwise(home, *arguments), stdin, limit=_CUT_OFF)
+def _run(home: Path, *arguments: str | Path, stdin: Path | None = None) -> Cost | None:
+    return _attempt(hamwise(home, *arguments), stdin)
+
+
+def _attempt(command: Command, stdin: Path | None, good: Sequence[int] = (0,)) -> Cost | None:
+    """A failure shows in its cell, and does not cost the minutes that the others took."""
+    try:
+        return watched(command, stdin, good, _CUT_OFF)
+    except RuntimeError as failure:
+        print(failure, file=sys.stderr)
+        return None
 
 
 def _table(columns: dict[str, Column]) -> str:
     names = max(columns.values(), key=len)
-    rows = ([name, *(str(column.get(name, "")) for column in columns.values())] for name in names)
+    rows = ([name, *(_cell(column, name) for column in columns.values())] for name in names)
     return table(["", *columns], rows)
+
+
+def _cell(column: Column, name: str) -> str:
+    return str(column[name] or "**failed**") if name in column else ""
 
 
 def _lab(folder: Path, sizes: Sizes) -> Iterator[str]:
