@@ -3,6 +3,7 @@
 import grp
 import os
 import pwd
+import re
 import shutil
 import socket
 import ssl
@@ -33,7 +34,7 @@ first_valid_uid = 1
 mail_location = maildir:~/Maildir
 mail_fsync = never
 mailbox_idle_check_interval = 1s
-imap_logout_format = sent=%o bodies=%{{fetch_body_count}}
+imap_logout_format = bodies=%{{fetch_body_count}}
 passdb {{
   driver = static
   args = password={password}
@@ -142,6 +143,7 @@ class Dovecot:
         for path in [folder, *folder.rglob("*")]:
             os.chown(path, self.owner.pw_uid, self.owner.pw_gid)
 
-    def doveadm(self, *words):
-        command = ["doveadm", "-c", self.folder / "dovecot.conf", *words]
-        subprocess.run(command, check=True, capture_output=True)
+    def bodies_sent(self, user):
+        """How many bodies each of a user's finished sessions fetched, by Dovecot's own count."""
+        log = (self.folder / "log").read_text()
+        return [int(count) for count in re.findall(rf"imap\({user}\).*bodies=(\d+)", log)]

@@ -4,7 +4,7 @@ import os
 import pty
 import subprocess
 import sys
-import time
+import threading
 from contextlib import contextmanager
 
 import letters
@@ -29,21 +29,21 @@ def files(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def until(condition):
-    deadline = time.monotonic() + 45
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-
-
 @contextmanager
 def waiting(person, address=None):
     words = [needs.HAMWISE, "--home", person.home, "watch", address or person.address]
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        watchdog = threading.Timer(45, process.kill)  # before it would look of its own accord
+        watchdog.start()
+
+        def says(words):
+            return any(words in line for line in process.stdout)
+
         try:
-            assert any(b"From now on" in line for line in process.stdout)
-            yield
+            assert says(b"From now on")
+            yield says
         finally:
+            watchdog.cancel()
             process.terminate()
         assert b"Traceback" not in process.stdout.read()
     assert process.returncode == 0
@@ -133,12 +133,12 @@ def test_a_connection_may_drop_at_any_point(person):
 
 
 def test_it_waits_for_mail_and_lets_no_second_watcher_in(person):
-    with waiting(person.settle_in()):
+    with waiting(person.settle_in()) as says:
         person.deliver(spam(100))
-        until(lambda: person.where(spam(100)) == ["Junk"])
+        assert says(b"Moved to Junk") and person.where(spam(100)) == ["Junk"]
         assert "already" in watch(person, "--once", status=1)
         person.move(spam(100), "Junk", "INBOX")
-        until(lambda: person.lesson(spam(100)) == "ham")
+        assert says(b"Learnt 1 ham")
 
 
 @on("imap")
@@ -146,12 +146,12 @@ def test_it_reconnects(person):
     person.settle_in()
     with (
         Relay(person.server.port) as relay,
-        waiting(person, person.server.address(person.user, relay.port)),
+        waiting(person, person.server.address(person.user, relay.port)) as says,
     ):
         relay.cut_at = 0
-        until(lambda: relay.cut_at is None)
+        assert says(b"Trying again in 1 s")
         person.deliver(spam(100))
-        until(lambda: person.where(spam(100)) == ["Junk"])
+        assert says(b"Moved to Junk") and person.where(spam(100)) == ["Junk"]
         assert relay.connections == 2
 
 
@@ -195,6 +195,7 @@ def test_where_the_secret_comes_from(person, monkeypatch, tmp_path):
     (tmp_path / "secret").write_bytes(b"\xef\xbb\xbf" + PASSWORD.encode() + b"\r\nuser: robin\r\n")
     watch(person, "--once", "--password-command", f"cat {tmp_path}/secret")
     watch(person, "--once", "--token-command", f"cat {tmp_path}/secret")
+    needs.hamwise("watch", person.address, "--once", stdin=PASSWORD.encode() + b"\n")
     assert "status 3" in watch(person, "--once", "--password-command", "exit 3", status=1)
     monkeypatch.setenv("HAMWISE_IMAP_PASSWORD", "wrong-pässword")
     said = watch(person, status=1)

@@ -59,9 +59,9 @@ def test_new_spam_is_moved_and_nothing_else_changes(robin):
     assert robin.lessons() == (30, 30)
 
 
-def test_unsure_mail_and_read_mail_stay(robin, home):
-    (home / "config.toml").write_text('never_spam = ["aunt@friends.example"]')
-    unsure = letters.message("spam", 100, sender="aunt@friends.example")
+def test_unsure_mail_and_read_mail_stay(robin):
+    robin.deliver(b"From: robin@home.example\nTo: shop@offers.example\n\nHello\n", "Sent", "S")
+    unsure = letters.message("spam", 100, sender="shop@offers.example")
     robin.deliver(unsure)
     robin.deliver(spam(101), "INBOX", "S")
     assert robin.watch() == ""

@@ -69,6 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
             else:
                 signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
                 job = Job(filter, memory, _say, user, patience=PATIENCE_SECONDS)
+                _say(f"Watching {address} until it is stopped.")
                 keep_sorted(open_mailbox, job, complain)
         except sqlite3.DatabaseError as error:
             raise HamwiseError(f"The files in {home}/{FOLDER} cannot be used: {error}.") from error

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import getpass
 import os
+import select
 import subprocess
 import sys
 from dataclasses import dataclass, field
@@ -19,6 +20,8 @@ WHERE_SECRETS_GO = (
 )
 
 _PORT = 993
+_SECONDS_FOR_A_PIPE = 2
+_LONGEST_SECRET = 4096
 
 
 @dataclass(frozen=True)
@@ -87,9 +90,12 @@ class Keyring:
         return text
 
     def _ask(self) -> str:
+        if sys.stdin is None:
+            return ""
+        if not sys.stdin.isatty():  # a pipe may hold the answer, but nobody is there to ask
+            waiting = select.select([sys.stdin], [], [], _SECONDS_FOR_A_PIPE)[0]
+            return _first_line(sys.stdin.readline(_LONGEST_SECRET)) if waiting else ""
         try:
-            if not (sys.stdin and sys.stdin.isatty()):
-                return ""
             return getpass.getpass(f"Password for {self._account}: ")
         except EOFError:
             return ""

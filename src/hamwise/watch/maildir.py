@@ -139,6 +139,7 @@ class Maildir:
     def _read(
         self, folder: str, keys: Sequence[str], reader: Callable[[BinaryIO], Result]
     ) -> Iterator[tuple[str, Result]]:
+        denied, wanted = 0, len(keys)
         # A mail program renames a file to change its flags, so the missing get a second look.
         for afresh in (False, True):
             files, missing = self._files(folder, afresh) if keys else {}, []
@@ -146,8 +147,12 @@ class Maildir:
                 try:
                     with open(self._path(folder, files[key]), "rb", buffering=0) as file:
                         result = reader(file)
-                except (KeyError, FileNotFoundError, PermissionError):
+                except (KeyError, FileNotFoundError):
                     missing.append(key)
+                except PermissionError:
+                    denied += 1
+                    if denied == wanted > 1:  # one stray file must not hold up the rest
+                        raise
                 else:
                     yield key, result
             keys = missing

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -12,12 +13,16 @@ from hamwise.mail.letter import Letter
 from hamwise.store.journal import SHARED, Journal, Record
 from hamwise.store.order import interleaved
 from hamwise.verdict import SPAM, Verdict
+from hamwise.watch.memory import Memory
 
 if TYPE_CHECKING:
     from hamwise.store.journal import Entry
 
 HAM_NEEDED, SPAM_NEEDED = 20, 15
+#: Not none, since a little spam lies among most people's read mail.
 MOST_HAM_MISFILED = 0.01
+#: Up to this share, a higher threshold may make up for it, if half of the catch is left.
+MOST_HAM_SAVED_BY_CAUTION = 0.05
 #: Of all pairs of a spam and a ham. A filter that has learnt noise misfiles little while it is
 #: cautious, but it cannot rank.
 LEAST_RANKED_RIGHTLY = 0.9
@@ -36,10 +41,14 @@ class Check:
     caught: int = 0
     ranked_rightly: float = 0.0
     ready: bool = False
+    #: How far above the filter's threshold a score must be for ham to be safe, and the catch then.
+    caution: float = 0.0
+    caught_with_caution: int = 0
 
     @property
     def passed(self) -> bool:
-        safe = self.misfiled <= MOST_HAM_MISFILED * self.ham
+        safe = self.misfiled <= MOST_HAM_SAVED_BY_CAUTION * self.ham
+        safe &= 2 * self.caught_with_caution >= self.caught
         return self.ready and safe and self.ranked_rightly >= LEAST_RANKED_RIGHTLY
 
     def __str__(self) -> str:
@@ -54,12 +63,48 @@ class Check:
             f"and caught {self.caught} of {self.spam} spam."
         )
         if self.passed:
+            if self.caution:
+                result += (
+                    " To keep ham safe it will move only the surest spam, which caught"
+                    f" {self.caught_with_caution}."
+                )
             return f"{result} From now on, new spam is moved to Junk."
         why = "That is not safe" if self.misfiled else "It cannot tell them apart well enough"
         return (
             f"{result} {why}, so no mail is moved until more lessons change that. "
             "Look for good mail in Junk, and for spam among the read mail."
         )
+
+
+def clearance(
+    filter: Filter, user: str, memory: Memory, say: Callable[[str], None]
+) -> float | None:
+    """The caution with which mail may be moved; None if it may not be. Checks if that is due.
+
+    A failed check is repeated with every new lesson. A passed one holds until the model is changed
+    or half of the ham is forgotten, and extra caution until the lessons have doubled.
+    """
+    heads = [filter.journal.head(owner) for owner in {SHARED, user}]
+    now = {
+        "setup": [filter.settings.model, filter.settings.ham_cost],
+        "ham": (ham := sum(head.ham for head in heads)),
+        "lessons": (lessons := ham + sum(head.spam for head in heads)),
+        "fingerprint": sum(head.fingerprint for head in heads),
+    }
+    last = json.loads(memory.fact("check") or "{}")
+    if last.get("setup") == now["setup"]:
+        caution: float | None = last["caution"]
+        if last["fingerprint"] == now["fingerprint"]:
+            return caution
+        outgrown = 2 * ham < last["ham"] or (caution and lessons >= 2 * last["lessons"])
+        if caution is not None and not outgrown:
+            return caution
+    result = check(filter, user)
+    say(str(result))
+    caution = result.caution if result.passed else None
+    with memory.db:
+        memory.set_fact("check", json.dumps({**now, "caution": caution}))
+    return caution
 
 
 def check(filter: Filter, user: str) -> Check:
@@ -90,7 +135,7 @@ def check(filter: Filter, user: str) -> Check:
         del trial  # its tables, before the next one's are made
         if len(verdicts[0]) >= _ENOUGH_HAM:
             break
-    return _summed(*verdicts)
+    return summed(*verdicts)
 
 
 def records(journal: Journal, entries: Sequence[Entry]) -> Iterator[Record]:
@@ -110,11 +155,21 @@ def _are_enough(ham: list[Entry], spam: list[Entry]) -> bool:
     return len(ham) >= HAM_NEEDED and len(spam) >= SPAM_NEEDED
 
 
-def _summed(ham: list[Verdict], spam: list[Verdict]) -> Check:
+def summed(ham: list[Verdict], spam: list[Verdict]) -> Check:
     ham_scores = sorted(verdict.score for verdict in ham)
     rightly = sum(bisect_left(ham_scores, verdict.score) for verdict in spam)
-    misfiled, caught = (sum(v.label == SPAM for v in verdicts) for verdicts in (ham, spam))
-    ready = all(verdict.ready for verdict in ham)
+    misfiled, caught = (
+        sorted((v.score - v.threshold for v in verdicts if v.label == SPAM), reverse=True)
+        for verdicts in (ham, spam)
+    )
+    caution = max(misfiled[int(MOST_HAM_MISFILED * len(ham)) :], default=0.0)
     return Check(
-        len(ham), len(spam), misfiled, caught, rightly / (len(ham) * len(spam) or 1), ready
+        len(ham),
+        len(spam),
+        len(misfiled),
+        len(caught),
+        rightly / (len(ham) * len(spam) or 1),
+        all(verdict.ready for verdict in ham),
+        caution,
+        sum(excess > caution for excess in caught),
     )

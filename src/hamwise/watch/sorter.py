@@ -13,11 +13,11 @@ from hamwise.mail.fields import readable
 from hamwise.mail.letter import Letter
 from hamwise.store.journal import SHARED
 from hamwise.verdict import HAM, SPAM
-from hamwise.watch import safety
 from hamwise.watch.mailbox import Folder, Mailbox, Role
 from hamwise.watch.memory import Memory, Task
 from hamwise.watch.roles import with_roles
 from hamwise.watch.rules import Rules
+from hamwise.watch.safety import clearance
 from hamwise.watch.survey import Survey
 from hamwise.watch.teacher import Teacher, read
 
@@ -81,38 +81,24 @@ class Sorter:
                 "No Junk folder was found. Name yours with --junk, or one is made when needed."
             )
 
-    def _learn_and_check(self) -> bool:
-        """Whether mail may be moved."""
+    def _learn_and_check(self) -> float | None:
         job = self._job
         if tally := self._teacher.teach(job.clock()):
             verb = "Would learn" if job.dry else "Learnt"
             job.say(f"{verb} {tally[HAM]} ham and {tally[SPAM]} spam.")
-        heads = [job.filter.journal.head(owner) for owner in {SHARED, job.user}]
-        ham = sum(head.ham for head in heads)
-        setup = f"{job.filter.settings.model} {job.filter.settings.ham_cost}"
-        # A pass holds until the model is changed or most of its ham is forgotten.
-        ham_then, _, setup_then = self._memory.fact("passed").partition(" ")
-        if setup_then == setup and 2 * ham >= int(ham_then):
-            return True
-        lessons = f"{sum(head.fingerprint for head in heads)} {setup}"
-        if self._memory.fact("failed") == lessons:
-            return False
-        check = safety.check(job.filter, job.user)
-        job.say(str(check))
-        with self._memory.db:
-            self._memory.set_fact("passed", f"{ham} {setup}" if check.passed else "")
-            self._memory.set_fact("failed", "" if check.passed else lessons)
-        return check.passed
+        return clearance(job.filter, job.user, self._memory, job.say)
 
-    def _move_spam(self, safe: bool) -> bool:
+    def _move_spam(self, caution: float | None) -> bool:
         """Whether another round is needed."""
         now = self._job.clock()
         waiting = [copy for copy in self._memory.with_task(Task.JUDGE) if not copy["gone"]]
-        allowed = [(copy, safe and self._rules.may_move(copy, now)) for copy in waiting]
+        allowed = [
+            (copy, caution is not None and self._rules.may_move(copy, now)) for copy in waiting
+        ]
         done = {copy["id"] for copy, may in allowed if may is not None}
         spam: dict[bytes, tuple[Row, str]] = {}
         for copy, letter in read(self._mailbox, (copy for copy, may in allowed if may)):
-            if self._is_spam(letter):
+            if self._is_spam(letter, caution or 0.0):
                 done.discard(copy["id"])
                 # Identical twins go one a round, so that each copy in Junk has one explanation.
                 spam.setdefault(copy["mark"], (copy, _described(letter)))
@@ -131,12 +117,13 @@ class Sorter:
                 moved = True
         return moved
 
-    def _is_spam(self, letter: Letter) -> bool:
+    def _is_spam(self, letter: Letter, caution: float) -> bool:
         job = self._job
         taught = job.filter.label_of(letter, job.user)
         if taught == HAM or (not taught and self._memory.taught_as_spam(letter.digest) is False):
             return False
-        return job.filter.classify(letter, job.user).label == SPAM
+        verdict = job.filter.classify(letter, job.user)
+        return verdict.label == SPAM and verdict.score >= verdict.threshold + caution
 
     def _move(self, copy: Row, copied: bool = False) -> bool:
         if self._junk is None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from sqlite3 import Row
 
 from hamwise.filter.filter import Filter, record_of
-from hamwise.mail.fields import addresses
+from hamwise.filter.safe_senders import addresses_in
 from hamwise.mail.letter import Letter
 from hamwise.store.batch import Batch
 from hamwise.store.journal import Record
@@ -43,8 +43,9 @@ class Teacher:
         """
         moved = [copy for copy in self._memory.with_task(Task.TEACH) if not copy["gone"]]
         tally = self._give(moved, overrule=True)
-        with self._memory.db as db:
-            db.executemany("UPDATE copies SET task = 0 WHERE id = ?", [(c["id"],) for c in moved])
+        with self._memory.db:
+            for copy in moved:
+                self._memory.change(copy["id"], task=Task.NONE)
         tally += self._give([*self._due(now, spam=False), *self._due(now, spam=True)], False)
         with self._memory.db as db:
             db.execute("UPDATE copies SET due = NULL WHERE due <= ? AND gone IS NULL", (now,))
@@ -52,19 +53,17 @@ class Teacher:
 
     def note_sent(self, letters: list[Letter]) -> None:
         """Whom the user writes to, and as whom."""
-        written_to: set[bytes] = set()
-        own: set[bytes] = set()
+        written_to: set[str] = set()
+        own: set[str] = set()
         for letter in letters:
             # An absence note answers spam too, and mail that is sent on keeps a stranger's From.
             automatic = letter.value(b"auto-submitted").lower().startswith(b"auto")
             if not automatic and not letter.value(b"resent-from"):
-                own.update(addresses(letter.value(b"from")))
-                for name in (b"to", b"cc", b"bcc"):
-                    written_to.update(*map(addresses, letter.values(name)))
+                own |= addresses_in(letter, b"from")
+                written_to |= addresses_in(letter, b"to", b"cc", b"bcc")
         for found, is_own in ((written_to, False), (own, True)):
             if found:
-                texts = sorted(address.decode(errors="replace").lower() for address in found)
-                self._filter.journal.add_correspondents(self._user, texts, own=is_own)
+                self._filter.journal.add_correspondents(self._user, sorted(found), own=is_own)
 
     def _due(self, now: float, spam: bool) -> list[Row]:
         """Oldest first, and none whose twin in another folder tells a different story."""
@@ -79,7 +78,7 @@ class Teacher:
                 "spam": spam,
                 "junk": Role.JUNK,
                 "sent": Role.SENT,
-                "limit": max(self._filter.settings.watch_limit, 100),
+                "limit": self._filter.settings.watch_limit,
             },
         )
         return copies.fetchall()[::-1]
