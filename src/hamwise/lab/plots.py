@@ -101,7 +101,9 @@ def distribution(run: Results, threshold: float | None = None) -> Figure:
         axes.stairs(heights, edges, baseline=floor, fill=True, color=colour, alpha=0.6, label=name)
         tallest = max(tallest, heights.max())
     if threshold is not None:
-        axes.axvline(threshold, color=_INK, linestyle="--", linewidth=1, label="threshold")
+        axes.axvline(
+            threshold, ymax=0.9, color=_INK, linestyle="--", linewidth=1, label="threshold"
+        )
     powers = range(int(tallest) + 1)
     axes.set_yticks(powers, [f"{10**power:,}" for power in powers])
     axes.set_ylim(floor, tallest + 0.5)

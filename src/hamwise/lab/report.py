@@ -66,6 +66,7 @@ def _section(summary: Summary, corpus: Corpus | None) -> dict[str, object]:
         "name": results.name,
         "measures": summary.measures,
         "own": run is not None,
+        "selective": bool(run and run.selective),
         "unready": run.unready if run and not run.folds else 0,
         "probabilities": probabilities,
         "late": (len(late) - sum(late), sum(late)),

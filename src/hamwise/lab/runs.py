@@ -38,11 +38,13 @@ _LEARNT_SHARE = 6 / 7
 class Run(Results):
     """Results of hamwise itself, which tell more than a results file."""
 
-    def __init__(self, settings: Settings, folds: int = 0) -> None:
+    def __init__(self, settings: Settings, folds: int = 0, selective: bool = False) -> None:
         super().__init__(str(Spec.parse(settings.model)))
         self.ham_cost: float = settings.ham_cost
         #: 0 for an online run.
         self.folds = folds
+        #: Whether the verdicts chose the lessons.
+        self.selective = selective
         #: How many rows came before the filter had learnt enough to call anything spam.
         self.unready = 0
         #: The threshold of the last verdict.
@@ -72,7 +74,7 @@ def online(
     progress: Progress = iter,
 ) -> Run:
     """Classify each message, and teach it after `delay` more have come."""
-    run, teaches = Run(settings), FEEDBACK[feedback]
+    run, teaches = Run(settings, selective=feedback != "immediate"), FEEDBACK[feedback]
     waiting: deque[tuple[int, Item]] = deque()
     with Filter.scratch(settings) as filter:
         for place in progress(range(len(corpus.items))):
