@@ -49,7 +49,15 @@ class Head(NamedTuple):
 
 #: Mail is recognised by the first fields; the others tell whom the user writes to.
 NAMING_FIELDS = (b"message-id", b"received", b"from", b"date", b"subject")
-HEAD_FIELDS = (*NAMING_FIELDS, b"to", b"cc", b"bcc", b"auto-submitted", b"resent-from")
+HEAD_FIELDS = (
+    *NAMING_FIELDS,
+    b"to",
+    b"cc",
+    b"bcc",
+    b"content-type",
+    b"auto-submitted",
+    b"resent-from",
+)
 
 
 class RefusedError(TemporaryError):

@@ -6,9 +6,11 @@ import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from sqlite3 import Row
 
 from hamwise.filter import Filter
+from hamwise.filter.safe_senders import note_sent
 from hamwise.mail.fields import readable
 from hamwise.mail.letter import Letter
 from hamwise.store.journal import SHARED
@@ -43,7 +45,8 @@ class Sorter:
         self._job = job
         self._memory = job.memory
         self._teacher = Teacher(mailbox, job.memory, job.filter, job.user)
-        self._survey = Survey(mailbox, job.memory, self._teacher.note_sent)
+        on_sent = partial(note_sent, owner=job.user, journal=job.filter.journal)
+        self._survey = Survey(mailbox, job.memory, on_sent)
         self._rules = Rules(job.memory, job.filter.settings.watch_limit, job.patience)
         self._junk: Folder | None = None
         self._said: set[str] = set()

@@ -29,7 +29,7 @@ class Changes:
 
 class Survey:
     def __init__(
-        self, mailbox: Mailbox, memory: Memory, on_sent: Callable[[list[Letter]], None]
+        self, mailbox: Mailbox, memory: Memory, on_sent: Callable[[list[Letter]], object]
     ) -> None:
         self._mailbox = mailbox
         self._memory = memory

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from sqlite3 import Row
 
 from hamwise.filter.filter import Filter, record_of
-from hamwise.filter.safe_senders import addresses_in
 from hamwise.mail.letter import Letter
 from hamwise.store.batch import Batch
 from hamwise.store.journal import Record
@@ -50,20 +49,6 @@ class Teacher:
         with self._memory.db as db:
             db.execute("UPDATE copies SET due = NULL WHERE due <= ? AND gone IS NULL", (now,))
         return tally
-
-    def note_sent(self, letters: list[Letter]) -> None:
-        """Whom the user writes to, and as whom."""
-        written_to: set[str] = set()
-        own: set[str] = set()
-        for letter in letters:
-            # An absence note answers spam too, and mail that is sent on keeps a stranger's From.
-            automatic = letter.value(b"auto-submitted").lower().startswith(b"auto")
-            if not automatic and not letter.value(b"resent-from"):
-                own |= addresses_in(letter, b"from")
-                written_to |= addresses_in(letter, b"to", b"cc", b"bcc")
-        for found, is_own in ((written_to, False), (own, True)):
-            if found:
-                self._filter.journal.add_correspondents(self._user, sorted(found), own=is_own)
 
     def _due(self, now: float, spam: bool) -> list[Row]:
         """Oldest first, and none whose twin in another folder tells a different story."""
