@@ -12,7 +12,7 @@ from hamwise.filter.models import Models
 from hamwise.mail.letter import Letter
 from hamwise.mail.skimmer import skim
 from hamwise.store import open_journal
-from hamwise.store.journal import CORRECTED, KNOWN, NEW, SHARED, Record
+from hamwise.store.journal import CORRECTED, KNOWN, NEW, SHARED, Record, batches
 from hamwise.verdict import HAM, SPAM
 
 TYPE_CHECKING = False
@@ -26,9 +26,6 @@ if TYPE_CHECKING:
 
     #: The bytes of one message, or what `mail.skimmer` made of them.
     Mail = bytes | bytearray | memoryview | Letter
-
-_LESSONS_A_COMMIT = 2000
-_BYTES_A_COMMIT = 6 << 20
 
 
 class Filter:
@@ -61,7 +58,9 @@ class Filter:
     def _open(self, home: str | None, settings: Settings, rebuild: int) -> None:
         self.home = home
         self.settings = settings
-        self.journal = open_journal(home, settings.journal)
+        self.journal = open_journal(
+            home, settings.journal, hurried=rebuild == IF_FREE, background=rebuild == NEVER
+        )
         self._models = Models(home, settings, self.journal, rebuild)
         self._judge = Judge(self._models, settings)
         self._taught: set[str] = set()
@@ -69,7 +68,7 @@ class Filter:
         if rebuild == NEVER:
             from hamwise.filter import keeper
 
-            self._keeper = keeper.Keeper(self._models)
+            self._keeper = keeper.Keeper(self._models, self)
 
     def classify(self, raw: Mail, user: str | None = None) -> Verdict:
         return self._judge.verdict(_letter(raw), self.settings.user(user))
@@ -98,7 +97,7 @@ class Filter:
         owner = self.settings.user(user)
         limit = self.settings.max_lessons if owner == SHARED else self.settings.max_user_lessons
         tally = dict.fromkeys((NEW, CORRECTED, KNOWN), 0)
-        for batch in _batches(records):
+        for batch in batches(records, lambda record: len(record.letter)):
             for outcome in self.journal.add(owner, batch, limit):
                 tally[outcome] += 1
             if tally[NEW] or tally[CORRECTED]:
@@ -116,18 +115,22 @@ class Filter:
         owner = self.settings.user(user)
         digests = [_letter(raw).digest for raw in mail]
         count = self.journal.remove(owner, digests, None if label is None else _is_spam(label))
-        if count:
-            self._wipe(owner)
+        self._wipe(owner)  # even if there was none: an earlier call may have been cut short
         return count
 
     def remove_user(self, user: str) -> int:
         """Delete a user with all their lessons. Says how many lessons that was."""
-        owner = self.settings.user(user)
+        owner = self.stored_name(user)
         if owner == SHARED:
             raise UsageError("A user's name must not be empty.")
         count = self.journal.remove_owner(owner)
         self._wipe(owner)
         return count
+
+    def stored_name(self, user: str) -> str:
+        """Whom `remove_user` takes a name for. An alias may have lessons from before it was one."""
+        plain = self.settings.but(aliases={}).user(user)
+        return plain if self.journal.knows(plain) else self.settings.user(user)
 
     def label_of(self, raw: Mail, user: str | None = None) -> str | None:
         """The label that a message was taught with, or None."""
@@ -141,19 +144,22 @@ class Filter:
 
     def settle(self) -> None:
         """Bring the snapshots up to date with what was taught here. `close` does so too."""
-        while self._taught:
-            self._models.settle(self._taught.pop())
+        for owner in list(self._taught):
+            self._taught.discard(owner)
+            self._models.settle(owner)
 
     def close(self) -> None:
+        """Lessons are safe without it, but the next filter would have to catch up."""
         keeper, self._keeper = self._keeper, None
         try:
             if keeper:
                 keeper.stop()
-                self._models.heads = None
-                self._models.shared.save()
             if self.home:
                 self.settle()
                 self._models.note_verdicts()
+                # A delivery leaves that to whoever taught, unless they may be on another machine.
+                if self._models.rebuild != IF_FREE or self.settings.journal:
+                    self._models.save()
         except TemporaryError:
             pass  # the lessons are in the journal, and the next filter catches up
         finally:
@@ -168,19 +174,21 @@ class Filter:
         self.close()
 
     def _changed(self, owner: str) -> None:
-        if self._keeper is None:
+        if (keeper := self._keeper) is None:
             self._taught.add(owner)
             return
-        self._keeper.hear_of_change()
+        keeper.hear_of_change()
         if owner != SHARED:
             self._models.behind.add(owner)
 
     def _wipe(self, owner: str) -> None:
-        if self._keeper:
-            self._keeper.hear_of_change()
-            self._keeper.to_wipe.add(owner)
-        else:
-            self._models.wipe(owner)
+        if keeper := self._keeper:
+            keeper.hear_of_change()
+        try:
+            self.journal.database.scrub()
+        finally:
+            if self.home:
+                self._models.wipe(owner)
 
 
 def record_of(raw: Mail, label: str) -> Record:
@@ -201,16 +209,3 @@ def _is_spam(label: str) -> bool:
     if label not in (HAM, SPAM):
         raise UsageError(f"A label is 'ham' or 'spam', not {label!r}.")
     return label == SPAM
-
-
-def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
-    batch: list[Record] = []
-    size = 0
-    for record in records:
-        batch.append(record)
-        size += len(record.letter)
-        if len(batch) == _LESSONS_A_COMMIT or size > _BYTES_A_COMMIT:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

@@ -6,12 +6,12 @@ import os
 from _thread import RLock
 from time import monotonic
 
-from hamwise import __version__
 from hamwise.errors import TemporaryError
 from hamwise.filter.trained import OUTDATED, Trained
 from hamwise.models.tables import Tables
+from hamwise.store.files import Folder
 from hamwise.store.journal import fingerprint
-from hamwise.store.snapshot import DamagedSnapshotError, Snapshot, Turn
+from hamwise.store.snapshot import DamagedSnapshotError, Turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     from hamwise.models.spec import Spec
     from hamwise.store.journal import Entry, Journal
+    from hamwise.store.snapshot import Snapshot
 
 #: Whether the caller does a rebuild when there is an older model to answer from: even if it has
 #: to wait its turn; unless another is at it; or not at all.
@@ -30,17 +31,16 @@ _SECONDS_BETWEEN_SAVES = 5.0
 
 
 class Follower:
-    """The model of some owners' lessons, and its snapshot if it has a folder for one."""
+    """The model of some owners' lessons, and its snapshot if it has one."""
 
     def __init__(
-        self, journal: Journal, owners: Sequence[str], spec: Spec, folder: str | None
+        self, journal: Journal, owners: Sequence[str], spec: Spec, snapshot: Snapshot | None
     ) -> None:
         self.owners = owners
         self.trained: Trained | None = None
         self._journal = journal
         self._spec = spec
-        stamp = f"hamwise {__version__} {spec} {spec.kind.REVISION} {os.uname().machine}"
-        self._snapshot = Snapshot(folder, stamp) if folder else None
+        self._snapshot = snapshot
         self._busy = RLock()
         self._saved = 0
         self._saved_at = monotonic()
@@ -73,85 +73,98 @@ class Follower:
             if self.trained is trained:
                 self.trained, self._distrusted = None, True
 
-    def save(self, if_due: bool = False) -> None:
+    def save(self, if_due: bool = False, wait: bool = True) -> None:
         """Write the snapshot if it is behind, so that other processes need not catch up."""
         trained = self.trained
         if trained is None or trained.fingerprint == self._saved:
             return
         if if_due and monotonic() - self._saved_at < _SECONDS_BETWEEN_SAVES:
             return
-        with self._busy, Turn(self._snapshot, wait=not if_due) as turn:
-            if turn.may_write:
-                self._save()
+        if self._busy.acquire(blocking=wait):
+            try:
+                with Turn(self._snapshot, wait) as turn:
+                    self._save(turn)
+            finally:
+                self._busy.release()
+
+    def rest(self) -> None:
+        """Free whatever only makes learning faster, unless the model is learning."""
+        if self._busy.acquire(blocking=False):
+            try:
+                if self.trained:
+                    self.trained.model.rest()
+            finally:
+                self._busy.release()
 
     def wipe(self) -> None:
         """Leave nothing on disk of lessons that the journal no longer has."""
-        if self._snapshot is None or not os.path.isdir(self._snapshot.folder):
+        snapshot = self._snapshot
+        if snapshot is None or not os.path.isdir(snapshot.path):
             return
-        with self._busy, Turn(self._snapshot, wait=True) as turn:
+        with self._busy, Folder(snapshot.home, *snapshot.names) as folder:
+            folder.lock()
             stored = self._stored()
-            if turn.may_write and not (stored and stored.last and self._is_all_kept(stored)):
-                self._snapshot.remove()
+            if stored and stored.last and self._is_all_kept(stored):
+                snapshot.tidy(folder)
+            else:
+                folder.remove(*folder.names())
                 self._saved = 0
 
     def _update(self, target: Callable[[], int], rebuild: int) -> None:
         trained = self._usable() or self._load()
-        if trained is None and not target():
+        wanted = target()
+        if trained is None and not wanted:
             trained = self.trained = Trained(self._spec, Tables(), self._journal)
         if trained is None:
             rebuild = ALWAYS
-        elif rebuild == NEVER and target() == self._left_to_others:
+        elif wanted == trained.fingerprint or (rebuild == NEVER and wanted == self._left_to_others):
             return
-        elif (entries := self._missing(trained, target)) is not None and (
+        elif (entries := self._missing(trained)) is not None and (
             len(entries) <= _FEW or self._snapshot is None
         ):
             trained.append(entries)
             if trained.fingerprint != OUTDATED:
                 return
         if rebuild == NEVER:
-            self._left_to_others = target()
+            self._left_to_others = wanted
             return
         with Turn(self._snapshot, wait=rebuild == ALWAYS) as turn:
             if not turn.taken_by_another:
-                self._replace(target)
-                if turn.may_write:
-                    self._save()
+                self._replace()
+                self._save(turn)
 
-    def _replace(self, target: Callable[[], int]) -> None:
+    def _replace(self) -> None:
         """Make a new model aside, while the old one answers."""
         trained = self._stored()  # whoever had the turn before may have done the work
         self._saved = trained.fingerprint if trained else OUTDATED
-        entries = self._missing(trained, target) if trained else None
+        entries = self._missing(trained) if trained else None
         if trained and entries:
             trained.append(entries)
+        tries = 0
         while trained is None or entries is None or trained.fingerprint == OUTDATED:
-            entries = self._journal.entries(self.owners)
+            if (tries := tries + 1) > 2:
+                # Lessons keep being taken back during the rebuild; let the others count meanwhile.
+                self.trained = trained
+            entries, total = self._journal.entries(self.owners)
+            if fingerprint(entries) != total:
+                raise self._journal.database.damaged("its lessons differ from its totals")
             trained = Trained(self._spec, Tables(), self._journal)
             trained.build(entries)
         if self._snapshot:
             trained.model.rest()
-        self.trained = trained
+        self.trained, self._left_to_others = trained, OUTDATED
 
-    def _missing(self, trained: Trained, target: Callable[[], int]) -> list[Entry] | None:
+    def _missing(self, trained: Trained) -> list[Entry] | None:
         """The lessons that would bring a model up to date; None if it must be rebuilt."""
-        wanted = target()
-        if trained.fingerprint == wanted:
-            return []
-        entries = self._journal.entries(self.owners, trained.last)
-        if trained.continues_with(entries, wanted):
-            return entries
-        # Lessons may have come between the two looks, so judge by a single one.
-        every = self._journal.entries(self.owners)
-        entries = [entry for entry in every if entry[0] > trained.last]
-        return entries if trained.continues_with(entries, fingerprint(every)) else None
+        entries, total = self._journal.entries(self.owners, trained.last)
+        return entries if trained.continues_with(entries, total) else None
 
     def _is_all_kept(self, trained: Trained) -> bool:
         """Whether the journal still has every lesson of a model."""
-        heads = sum(self._journal.head(owner).fingerprint for owner in self.owners)
-        if fingerprint((), heads) == trained.fingerprint:
-            return True
-        entries = self._journal.entries(self.owners)
-        return fingerprint(e for e in entries if e[0] <= trained.last) == trained.fingerprint
+        entries, total = self._journal.entries(self.owners, trained.last)
+        return (
+            trained.fingerprint != OUTDATED and fingerprint(entries, trained.fingerprint) == total
+        )
 
     def _usable(self) -> Trained | None:
         trained = self.trained
@@ -168,17 +181,18 @@ class Follower:
     def _load(self) -> Trained | None:
         self.trained = self._stored()
         self._saved = self.trained.fingerprint if self.trained else 0
+        self._left_to_others = OUTDATED
         return self.trained
 
-    def _save(self) -> None:
-        """With the turn held. A snapshot is a cache, so failing to write it fails nothing."""
+    def _save(self, turn: Turn) -> None:
+        """A snapshot is a cache, so failing to write it fails nothing."""
         trained = self._usable()
         self._saved_at = monotonic()
-        if trained is None or self._snapshot is None or trained.fingerprint == self._saved:
+        if not (trained and self._snapshot and turn.folder) or trained.fingerprint == self._saved:
             return
         try:
             if self._is_all_kept(trained):  # else saving would bring a forgotten lesson back
-                self._snapshot.save(trained.tables, self._distrusted)
+                self._snapshot.save(turn.folder, trained.tables)
                 self._saved, self._distrusted = trained.fingerprint, False
         except DamagedSnapshotError:
             self._distrusted = True  # the next verdict that needs that table rebuilds it

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import logging
 import threading
+import weakref
 from collections.abc import Callable
 
-from hamwise.errors import TemporaryError, describe
+from hamwise.errors import HamwiseError, describe
 from hamwise.filter.follower import ALWAYS
 from hamwise.filter.models import Models
+from hamwise.store.journal import SHARED
 
 _SECONDS_BETWEEN_LOOKS = 0.1
 
@@ -16,60 +18,78 @@ log = logging.getLogger("hamwise")
 
 
 class Keeper:
-    def __init__(self, models: Models) -> None:
+    def __init__(self, models: Models, user: object) -> None:
+        """It stops by itself when `user`, the object that it works for, is gone."""
         self._models = models
-        self._ticks = (-1, -1)
+        # The journal's tick at the last look; and what, when it changes, calls for a full look.
+        self._tick = 0
+        self._era = (-1, -1)
         self._looking = threading.Lock()
         self._stopping = threading.Event()
-        #: Users who took lessons back, so that their snapshots must be replaced at once.
-        self.to_wipe: set[str] = set()
-        # A rebuild has a thread of its own, so that it delays no news of other lessons.
+        self._sweep_is_due = False
+        self.hear_of_change()
+        weakref.finalize(user, self._stopping.set)
+        # Rebuilds have threads of their own, so that they delay no news of other lessons.
         self._threads = [
             threading.Thread(target=self._repeat, args=(job,), daemon=True, name="hamwise-keeper")
-            for job in (self.look, self._maintain)
+            for job in (self._look, self._keep_shared, self._keep_personal)
         ]
         for thread in self._threads:
             thread.start()
 
-    def look(self) -> None:
-        """Find out whose lessons have changed."""
-        models = self._models
-        with self._looking:
-            ticks = models.journal.ticks()
-            if ticks == self._ticks:
-                return
-            if models.heads is None or ticks[1] != self._ticks[1] or ticks < self._ticks:
-                models.heads = models.journal.heads()
-                self.to_wipe |= set(models.personal) - set(models.heads)
-            else:
-                models.heads.update(models.journal.heads(self._ticks[0]))
-            self._ticks = ticks
-
     def hear_of_change(self) -> None:
-        """After a change made here, so that the very next verdict knows of it."""
+        """Look at once, so that the very next verdict knows of a change made here."""
         try:
-            self.look()
-        except TemporaryError:
-            pass  # the change is on disk, and a later look will find it
+            self._look()
+        except (HamwiseError, OSError):
+            pass  # the next look will report it
 
     def stop(self) -> None:
         self._stopping.set()
         for thread in self._threads:
             thread.join()
-        self._wipe()
+        self._models.heads = self._models.journal.known_correspondents = None
+        self._models.rebuild = ALWAYS
 
-    def _maintain(self) -> None:
+    def _look(self) -> None:
+        """Find out whose lessons have changed."""
+        models, journal = self._models, self._models.journal
+        with self._looking:
+            tick, last_removal = journal.ticks()
+            era = (last_removal, journal.database.reopened)
+            known = journal.known_correspondents
+            if models.heads is None or known is None or era != self._era or tick < self._tick:
+                changed = journal.heads()
+                journal.known_correspondents = set(journal.correspondents())
+                earlier, models.heads = models.heads or changed, changed
+                self._sweep_is_due = True
+            elif tick > self._tick:
+                changed = journal.heads(self._tick)
+                known.update(journal.correspondents(self._tick))
+                earlier = {user: models.heads[user] for user in changed if user in models.heads}
+                models.heads.update(changed)
+            else:
+                return
+            self._tick, self._era = tick, era
+            for user, head in earlier.items():
+                stale = user in changed and changed[user].fingerprint != head.fingerprint
+                if stale and user != SHARED and models.has_layer(user):
+                    models.behind.add(user)
+
+    def _keep_shared(self) -> None:
+        self._models.updated(self._models.shared, ALWAYS)
+        self._models.shared.save(if_due=True, wait=False)
+
+    def _keep_personal(self) -> None:
         models = self._models
-        models.updated(models.shared, ALWAYS)
-        models.shared.save(if_due=True)
-        self._wipe()
         while models.behind and not self._stopping.is_set():
-            models.settle(models.behind.pop())
+            follower = models.follower(models.behind.pop())
+            models.updated(follower, ALWAYS)
+            follower.save()
+        if self._sweep_is_due:
+            self._sweep_is_due = False
+            models.sweep()
         models.note_verdicts()
-
-    def _wipe(self) -> None:
-        while self.to_wipe:
-            self._models.wipe(self.to_wipe.pop())
 
     def _repeat(self, job: Callable[[], None]) -> None:
         last_failure = ""

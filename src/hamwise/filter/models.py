@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import os
+from _thread import RLock
 
 from xxhash import xxh3_128_hexdigest
 
+from hamwise import __version__
 from hamwise.errors import HamwiseError, TemporaryError
 from hamwise.filter.follower import ALWAYS, NEVER, Follower
 from hamwise.models.spec import Spec
+from hamwise.store import SHARED_FOLDER, USERS_FOLDER
+from hamwise.store.files import Folder
 from hamwise.store.journal import SHARED, Head, fingerprint
+from hamwise.store.snapshot import Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,11 +24,11 @@ if TYPE_CHECKING:
     from hamwise.filter.trained import Trained
     from hamwise.store.journal import Journal
 
-FOLDER = "model"
-
 # Personal layers beyond this are dropped from memory, those loaded longest ago first.
 _PERSONAL_BYTES = 720 << 20
 _NO_LESSONS = Head()
+# While the journal is out of reach, a user's layer is whatever their snapshot holds.
+_UNKNOWN = Head(ham=1, judged=True)
 
 
 class Models:
@@ -35,7 +40,8 @@ class Models:
         self.rebuild = rebuild
         self._home = home
         owners = sorted({SHARED, *map(settings.user, settings.trusted_users)})
-        self.shared = Follower(journal, owners, self.spec, self._folder("shared"))
+        snapshot = self._snapshot(SHARED_FOLDER, self.spec, mapped=rebuild != NEVER)
+        self.shared = Follower(journal, owners, self.spec, snapshot)
         self.personal: dict[str, Follower] = {}
         #: Every owner's head, if a background thread keeps them; else the journal is asked.
         self.heads: dict[str, Head] | None = None
@@ -44,6 +50,7 @@ class Models:
         self.judged: set[str] = set()
         self._sizes: dict[str, int] = {}
         self._size = 0
+        self._counting = RLock()
 
     def current(self, user: str) -> tuple[Trained, Trained | None]:
         """The shared model and the user's layer, as new as this filter's patience allows."""
@@ -52,15 +59,20 @@ class Models:
             return shared, None
         try:
             head = self._head(user)
-            if head.ham + head.spam == 0:
-                self.drop(user)
-                return shared, None
-            own = self.updated(self.follower(user), self.rebuild)
         except TemporaryError:
-            follower = self.personal.get(user)
-            older = follower.trained if follower else None
-            return shared, older if older and not older.torn else None
-        if own.fingerprint != head.fingerprint:
+            head = _UNKNOWN
+        if head.ham + head.spam == 0:
+            self.drop(user)
+            return shared, None
+        follower = self.follower(user)
+        # A layer that was not in memory may be far behind, and it is small.
+        rebuild = ALWAYS if follower.trained is None and self.rebuild == NEVER else self.rebuild
+        try:
+            own = self.updated(follower, rebuild)
+        except TemporaryError:
+            self.drop(user)
+            return shared, None
+        if own.fingerprint != head.fingerprint and head is not _UNKNOWN:
             self.behind.add(user)
         if not head.judged:
             self.judged.add(user)
@@ -79,18 +91,19 @@ class Models:
             pass  # `update` answers from what it has
         trained = follower.update(lambda: self._target(follower.owners), rebuild)
         if follower is not self.shared:
-            self._account(follower.owners[0], trained)
+            self._account(follower, trained)
         if rebuild != NEVER:
-            follower.save(if_due=True)
+            follower.save(if_due=True, wait=False)
         return trained
 
     def follower(self, user: str) -> Follower:
         if (follower := self.personal.get(user)) is None:
             from hamwise.models.personal import Personal
 
-            # A name is data, never a path.
-            folder = self._folder("users", xxh3_128_hexdigest(user.encode()))
-            follower = Follower(self.journal, [user], Spec("personal", Personal, {}), folder)
+            spec = Spec("personal", Personal, {})
+            # Not mapped, since each map holds a file open, and there may be thousands.
+            snapshot = self._snapshot((*USERS_FOLDER, _folder_name(user)), spec, mapped=False)
+            follower = Follower(self.journal, [user], spec, snapshot)
             follower = self.personal.setdefault(user, follower)
         return follower
 
@@ -101,17 +114,40 @@ class Models:
             self.updated(follower, ALWAYS)
             follower.save()
 
+    def save(self) -> None:
+        """Write the snapshots that are behind, unless another process is at them."""
+        for follower in (self.shared, *list(self.personal.values())):
+            follower.save(wait=False)
+
     def wipe(self, user: str) -> None:
         """Leave no trace in any snapshot of the lessons that a user took back."""
         self.settle(user)
         self.shared.wipe()  # it may date from when this user was a trusted one
         if user != SHARED:
             self.follower(user).wipe()
+            if not self._target([user]):
+                self.drop(user)
+                self._remove_folders({_folder_name(user)} & self._folders())
 
     def drop(self, user: str) -> None:
         """Free the memory of a user's layer."""
-        self.personal.pop(user, None)
-        self._size -= self._sizes.pop(user, 0)
+        if user in self.personal or user in self._sizes:
+            with self._counting:
+                self.personal.pop(user, None)
+                self._size -= self._sizes.pop(user, 0)
+
+    def has_layer(self, user: str) -> bool:
+        """Whether this home has a layer of the user, in memory or as a snapshot."""
+        folder = os.path.join(self._home or "", *USERS_FOLDER, _folder_name(user))
+        return user in self.personal or os.path.isdir(folder)
+
+    def sweep(self) -> None:
+        """Delete the layers of users who were removed, perhaps on another machine."""
+        loaded, folders = set(self.personal), self._folders()  # first, so that none is too new
+        users = self.journal.heads()
+        for user in loaded.difference(users):
+            self.drop(user)
+        self._remove_folders(folders.difference(map(_folder_name, users)))
 
     def note_verdicts(self) -> None:
         judged, self.judged = self.judged, set()
@@ -121,25 +157,46 @@ class Models:
         except HamwiseError:
             pass  # only a hint for `status`, and classifying must work in a read-only home
 
-    def _account(self, user: str, trained: Trained) -> None:
+    def _account(self, follower: Follower, trained: Trained) -> None:
         if len(self.personal) > 4:
-            trained.model.rest()
-        size = sum(table.size for table in trained.tables.opened.values())
-        self._size += size - self._sizes.get(user, 0)
-        self._sizes[user] = size
-        if self._size > _PERSONAL_BYTES:
-            for other in list(self._sizes)[: len(self._sizes) // 20 + 1]:
-                self.drop(other)
+            follower.rest()
+        user = follower.owners[0]
+        size = sum(table.size for table in list(trained.tables.opened.values()))
+        with self._counting:
+            self._size += size - self._sizes.get(user, 0)
+            self._sizes[user] = size
+            if self._size > _PERSONAL_BYTES:
+                for other in list(self._sizes)[: len(self._sizes) // 20 + 1]:
+                    self.drop(other)
 
     def _head(self, owner: str) -> Head:
-        if self.heads is None:
-            return self.journal.head(owner)
-        return self.heads.get(owner, _NO_LESSONS)
+        heads = self.heads
+        return self.journal.head(owner) if heads is None else heads.get(owner, _NO_LESSONS)
 
     def _target(self, owners: Sequence[str]) -> int:
         if len(owners) == 1:
             return self._head(owners[0]).fingerprint
         return fingerprint((), sum(self._head(owner).fingerprint for owner in owners))
 
-    def _folder(self, *names: str) -> str | None:
-        return os.path.join(self._home, FOLDER, *names) if self._home else None
+    def _snapshot(self, names: tuple[str, ...], spec: Spec, mapped: bool) -> Snapshot | None:
+        stamp = f"hamwise {__version__} {spec} {spec.kind.REVISION} {os.uname().machine}"
+        return Snapshot(self._home, names, stamp, mapped) if self._home else None
+
+    def _folders(self) -> set[str]:
+        path = os.path.join(self._home or "", *USERS_FOLDER)
+        names = os.listdir(path) if self._home and os.path.isdir(path) else []
+        return {name for name in names if len(name) == len(_folder_name(SHARED))}
+
+    def _remove_folders(self, names: set[str]) -> None:
+        for name in names:
+            assert self._home
+            with Folder(self._home, *USERS_FOLDER, name) as folder:
+                folder.lock()
+                folder.remove(*folder.names())
+                with Folder(self._home, *USERS_FOLDER) as users:
+                    users.remove_folder(name)
+
+
+def _folder_name(user: str) -> str:
+    """A name is data, never a path."""
+    return xxh3_128_hexdigest(user.encode())

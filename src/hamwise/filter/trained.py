@@ -5,7 +5,6 @@ from __future__ import annotations
 from _thread import allocate_lock
 from time import sleep
 
-from hamwise.errors import HamwiseError
 from hamwise.excerpt import Excerpt
 from hamwise.mail.letter import Letter
 from hamwise.mail.reader import excerpt_of
@@ -115,7 +114,4 @@ def _excerpt(packed: bytes | None, place: memoryview[int]) -> Excerpt:
     if packed is None:  # forgotten meanwhile, so this model is good only until the next one
         place[0] = OUTDATED
         return Excerpt()
-    try:
-        return excerpt_of(Letter.unpack(packed))
-    except ValueError as error:
-        raise HamwiseError(f"The journal is damaged ({error}); it is left as it is.") from error
+    return excerpt_of(Letter.unpack(packed))

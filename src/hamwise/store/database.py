@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from hamwise.errors import HamwiseError
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -18,7 +20,7 @@ SCHEMA = [
     f"INSERT INTO counter VALUES ({FORMAT_VERSION}, 0, 0)",
     "CREATE TABLE lessons (number {number} PRIMARY KEY, owner TEXT NOT NULL,"
     " digest {bytes} NOT NULL, spam INTEGER NOT NULL, time BIGINT NOT NULL,"
-    " letter {bytes} NOT NULL)",
+    " checksum BIGINT NOT NULL, padding {bytes} NOT NULL, letter {bytes} NOT NULL)",
     "CREATE UNIQUE INDEX lessons_by_digest ON lessons (owner, digest)",
     "CREATE INDEX lessons_in_order ON lessons (owner, number, spam, digest)",
     "CREATE TABLE owners (owner TEXT PRIMARY KEY, ham INTEGER NOT NULL, spam INTEGER NOT NULL,"
@@ -26,19 +28,25 @@ SCHEMA = [
     " judged INTEGER NOT NULL)",
     "CREATE INDEX owners_by_tick ON owners (tick)",
     "CREATE TABLE correspondents (owner TEXT NOT NULL, address TEXT NOT NULL,"
-    " own INTEGER NOT NULL, PRIMARY KEY (owner, address, own))",
+    " own INTEGER NOT NULL, tick BIGINT NOT NULL, PRIMARY KEY (owner, address, own))",
+    "CREATE INDEX correspondents_by_tick ON correspondents (tick)",
 ]
 
 
 class Database:
     """Safe to share among threads. Failures are `HamwiseError`s; queries mark values with `?`."""
 
+    #: What messages call it. It holds no password.
+    name = ""
+    #: Counts the times it was lost and found. It may have been restored from a backup meanwhile.
+    reopened = 0
+
     def exists(self) -> bool:
-        """False until the first transaction has made the tables."""
-        raise NotImplementedError
+        """False if it is known that there is nothing to delete, so nothing should be made."""
+        return True
 
     def rows(self, query: str, values: Sequence[object] = ()) -> list[Any]:
-        """A query's rows as tuples; none if the database does not exist yet."""
+        """A query's rows as tuples; none until the first transaction has made the tables."""
         raise NotImplementedError
 
     def transaction(self) -> AbstractContextManager[object]:
@@ -47,10 +55,32 @@ class Database:
 
     def run(self, statement: str, values: Sequence[object] = ()) -> None:
         """Change something, inside a transaction."""
+        self.rows(statement, values)
+
+    def frozen(self) -> Database:
+        """The same database to read, as it is at the first query, until that is closed."""
         raise NotImplementedError
+
+    def padding(self, size: int) -> bytes:
+        """What to store before a letter of this size, so that it can be wiped."""
+        return b""
 
     def scrub(self) -> None:
         """Wipe what is left of deleted rows, as far as a client can."""
 
+    def verify(self) -> None:
+        """Raise if its own structures are damaged, as far as a client can tell."""
+
     def close(self) -> None:
+        """Let go of its connections. Further use opens new ones."""
         raise NotImplementedError
+
+    def damaged(self, cause: object) -> HamwiseError:
+        return HamwiseError(f"The journal {self.name} is damaged ({cause}); it is left as it is.")
+
+    def check_version(self, version: int) -> None:
+        if version != FORMAT_VERSION:
+            raise HamwiseError(
+                f"The journal {self.name} has format version {version}, "
+                "which needs a newer hamwise; it is left as it is."
+            )

@@ -1,14 +1,21 @@
-"""The journal: every lesson, in the order it came. All SQL but the schema is here."""
+"""The journal: every lesson, in the order it came. Its SQL suits both databases."""
 
 from __future__ import annotations
 
 from time import time
 
+from xxhash import xxh3_64_intdigest
+
+from hamwise.errors import TemporaryError
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Sequence
+    from typing import TypeVar
 
     from hamwise.store.database import Database
+
+    Item = TypeVar("Item")
 
     #: A lesson's number, digest, and whether it is spam.
     Entry = tuple[int, bytes, int]
@@ -19,7 +26,11 @@ SHARED = ""
 NEW, CORRECTED, KNOWN = "new", "corrected", "known"
 
 _MODULUS = 1 << 63
-_FETCHED_AT_ONCE = 100
+# Rows a statement. Few statements keep the counter's lock short when the database is far away.
+_AT_ONCE = 100
+_LONGEST_ADDRESS = 320
+_LESSONS_A_COMMIT = 2000
+_BYTES_A_COMMIT = 6 << 20
 
 
 def fingerprint(entries: Iterable[Entry], start: int = 0) -> int:
@@ -27,6 +38,20 @@ def fingerprint(entries: Iterable[Entry], start: int = 0) -> int:
     for number, digest, spam in entries:
         start += (int.from_bytes(digest, "little") >> 64 * spam) * (2 * number + 1)
     return start % _MODULUS
+
+
+def batches(lessons: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+    """As many lessons at a time as make a good commit."""
+    batch: list[Item] = []
+    size = 0
+    for lesson in lessons:
+        batch.append(lesson)
+        size += size_of(lesson)
+        if len(batch) == _LESSONS_A_COMMIT or size > _BYTES_A_COMMIT:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 class Record:
@@ -65,68 +90,67 @@ class Journal:
 
     def __init__(self, database: Database) -> None:
         self.database = database
+        #: Every row of `correspondents`, if a background thread keeps them; else they are read.
+        self.known_correspondents: set[tuple[str, str, int]] | None = None
 
     def add(self, owner: str, records: Sequence[Record], limit: int) -> list[str]:
         """Store lessons in one step, and say of each whether it was new, corrected or known.
 
         A class that passes `limit` loses its oldest quarter, since each loss costs a rebuild.
         """
-        outcomes = []
         with self.database.transaction():
-            tick = self._advance(len(records))
-            added: list[Entry] = []
-            dropped: list[Entry] = []
-            for number, record in enumerate(records, tick - len(records) + 1):
-                earlier = self._find(owner, record.digest)
-                if earlier and earlier[0][2] == record.spam:
-                    outcomes.append(KNOWN)
-                    continue
-                outcomes.append(CORRECTED if earlier else NEW)
-                dropped += self._delete(earlier)
-                added.append((number, record.digest, int(record.spam)))
-                self.database.run(
-                    "INSERT INTO lessons (number, digest, spam, owner, time, letter)"
-                    " VALUES (?, ?, ?, ?, ?, ?)",
-                    (*added[-1], owner, record.time, record.letter),
-                )
-            if added:
-                head = self._account(owner, tick, added, dropped, max(r.time for r in records))
-                for spam, count in enumerate((head.ham, head.spam)):
-                    if count > limit:
-                        self._prune(owner, tick, spam, count - limit * 3 // 4)
+            outcomes, tick = self._add([(owner, record) for record in records], older_too=True)
+            head = self.head(owner)
+            for spam, count in enumerate((head.ham, head.spam)):
+                if count > limit:
+                    self._prune(owner, tick, spam, count - limit * 3 // 4)
         return outcomes
 
+    def restore(self, lessons: Sequence[tuple[str, Record]]) -> list[str]:
+        """`add` for lessons from an export: it prunes nothing, and overturns no later lesson."""
+        with self.database.transaction():
+            return self._add(lessons, older_too=False)[0]
+
     def remove(self, owner: str, digests: Sequence[bytes], spam: bool | None = None) -> int:
-        """Delete lessons for good, if `spam` is given only of that class. Says how many."""
+        """Delete lessons, if `spam` is given only of that class. Says how many.
+
+        Their text is gone for good after `database.scrub`.
+        """
         if not self.database.exists():
             return 0
         with self.database.transaction():
             tick = self._advance(1)
-            found = [entry for digest in set(digests) for entry in self._find(owner, digest)]
-            dropped = self._delete([entry for entry in found if spam in (None, entry[2])])
+            found = self._find(owner, list(set(digests))).values()
+            dropped = [entry for entry, _ in found if spam in (None, entry[2])]
             if dropped:
+                self._delete(dropped)
                 self._account(owner, tick, [], dropped)
-        if dropped:
-            self.database.scrub()
         return len(dropped)
 
     def remove_owner(self, owner: str) -> int:
-        """Delete all that is stored of a user. Says how many lessons that was."""
+        """Like `remove`, for all that is stored of a user."""
         if not self.database.exists():
             return 0
         with self.database.transaction():
             tick = self._advance(1)
-            dropped = self._delete(self.entries([owner]))
-            self.database.run("DELETE FROM owners WHERE owner = ?", (owner,))
-            self.database.run("DELETE FROM correspondents WHERE owner = ?", (owner,))
+            head = self.head(owner)
+            for table in ("lessons", "owners", "correspondents"):
+                self.database.run(f"DELETE FROM {table} WHERE owner = ?", (owner,))
             self.database.run("UPDATE counter SET last_removal = ?", (tick,))
-        self.database.scrub()
-        return len(dropped)
+        return head.ham + head.spam
 
     def is_spam(self, owner: str, digest: bytes) -> bool | None:
         """How a message was taught, or None if it was not."""
-        found = self._find(owner, digest)
-        return bool(found[0][2]) if found else None
+        found = self._find(owner, [digest])
+        return bool(found[digest][0][2]) if found else None
+
+    def knows(self, owner: str) -> bool:
+        """Whether anything is stored under this name."""
+        query = (
+            "SELECT 1 FROM owners WHERE owner = ?"
+            " UNION ALL SELECT 1 FROM correspondents WHERE owner = ? LIMIT 1"
+        )
+        return bool(self.database.rows(query, (owner, owner)))
 
     def head(self, owner: str) -> Head:
         rows = self.database.rows(
@@ -147,67 +171,150 @@ class Journal:
         rows = self.database.rows("SELECT tick, last_removal FROM counter")
         return (rows[0][0], rows[0][1]) if rows else (0, 0)
 
-    def entries(self, owners: Sequence[str], after: int = 0) -> list[Entry]:
-        """These owners' lessons with a number above `after`, oldest first."""
-        return self.database.rows(
+    def entries(self, owners: Sequence[str], after: int = 0) -> tuple[list[Entry], int]:
+        """These owners' lessons with a number above `after`, oldest first; and the fingerprint
+        of all their lessons. One statement reads both, so that they are of the same moment."""
+        rows = self.database.rows(
             "SELECT number, digest, spam FROM lessons"
-            f" WHERE owner IN ({_places(owners)}) AND number > ? ORDER BY number",
-            (*owners, after),
+            f" WHERE owner IN ({_places(owners)}) AND number > ? UNION ALL"
+            f" SELECT 0, NULL, fingerprint FROM owners WHERE owner IN ({_places(owners)})"
+            " ORDER BY 1",
+            (*owners, after, *owners),
         )
+        sums = [row[2] for row in rows[: len(owners)] if row[0] == 0]
+        return rows[len(sums) :], fingerprint((), sum(sums))
 
     def letters(self, numbers: Sequence[int]) -> Iterator[bytes | None]:
         """The packed letter of each lesson, or None where it has been deleted."""
-        for start in range(0, len(numbers), _FETCHED_AT_ONCE):
-            some = numbers[start : start + _FETCHED_AT_ONCE]
-            query = f"SELECT number, letter FROM lessons WHERE number IN ({_places(some)})"
-            yield from map(dict(self.database.rows(query, some)).get, some)
+        for some in _chunks(numbers):
+            query = (
+                f"SELECT number, checksum, letter FROM lessons WHERE number IN ({_places(some)})"
+            )
+            rows = self.database.rows(query, some)
+            yield from map({row[0]: self._checked(*row) for row in rows}.get, some)
+
+    def lessons(self) -> Iterator[tuple[int, str, Record]]:
+        """Every lesson with its number and owner, oldest first."""
+        number = 0
+        while rows := self.database.rows(
+            "SELECT number, owner, digest, spam, time, checksum, letter FROM lessons"
+            f" WHERE number > ? ORDER BY number LIMIT {_AT_ONCE}",
+            (number,),
+        ):
+            for following, owner, digest, spam, when, checksum, letter in rows:
+                kinds = tuple(map(type, (owner, digest, spam, when)))
+                if following <= number or kinds != (str, bytes, int, int):
+                    raise self.database.damaged(f"the lesson after {number} is out of shape")
+                number = following
+                letter = self._checked(number, checksum, letter)
+                yield number, owner, Record(digest, bool(spam), letter, when)
 
     def owner_of(self, number: int) -> str | None:
         rows = self.database.rows("SELECT owner FROM lessons WHERE number = ?", (number,))
         return rows[0][0] if rows else None
 
-    def note_verdicts(self, owners: Iterable[str]) -> None:
+    def note_verdicts(self, owners: Sequence[str]) -> None:
         """Record that these users' lessons have been put to use."""
         with self.database.transaction():
             tick = self._advance(1)
-            for owner in owners:
-                update = "UPDATE owners SET judged = 1, tick = ? WHERE owner = ?"
-                self.database.run(update, (tick, owner))
+            for some in _chunks(owners):
+                update = f"UPDATE owners SET judged = 1, tick = ? WHERE owner IN ({_places(some)})"
+                self.database.run(update, (tick, *some))
 
     def add_correspondents(self, owner: str, addresses: Iterable[str], own: bool) -> None:
         """Note addresses that an owner wrote to or, with `own`, wrote from."""
+        rows = [(owner, address, int(own)) for address in addresses if _is_address(address)]
+        if not rows:
+            return
         with self.database.transaction():
-            for address in addresses:
-                self.database.run(
-                    "INSERT INTO correspondents (owner, address, own) VALUES (?, ?, ?)"
-                    " ON CONFLICT DO NOTHING",
-                    (owner, address, int(own)),
-                )
+            tick = self._advance(1)
+            self._insert("correspondents", [(*row, tick) for row in rows], "ON CONFLICT DO NOTHING")
+        if (known := self.known_correspondents) is not None:
+            known.update(rows)
 
     def correspondence(self, owners: Sequence[str], address: str) -> tuple[bool, bool]:
-        """Whether any of the owners has written to an address, and whether from it."""
-        rows = self.database.rows(
-            f"SELECT own FROM correspondents WHERE owner IN ({_places(owners)}) AND address = ?",
-            (*owners, address),
-        )
+        """Whether any of the owners has written to an address, and whether from it.
+
+        It is asked on the way to a verdict, so a journal that is out of reach knows of none.
+        """
+        if (known := self.known_correspondents) is not None:
+            to, own = (any((owner, address, own) in known for owner in owners) for own in (0, 1))
+            return to, own
+        query = f"SELECT own FROM correspondents WHERE owner IN ({_places(owners)}) AND address = ?"
+        try:
+            rows = self.database.rows(query, (*owners, address)) if _is_address(address) else []
+        except TemporaryError:
+            rows = []
         return (0,) in rows, (1,) in rows
+
+    def correspondents(self, since: int = 0) -> list[tuple[str, str, int]]:
+        """Each owner, address and `own` that was noted after a tick."""
+        query = "SELECT owner, address, own FROM correspondents WHERE tick > ?"
+        return self.database.rows(query, (since,))
 
     def close(self) -> None:
         self.database.close()
 
+    def _add(self, lessons: Sequence[tuple[str, Record]], older_too: bool) -> tuple[list[str], int]:
+        tick = self._advance(len(lessons))
+        digests: dict[str, list[bytes]] = {}
+        for owner, record in lessons:
+            digests.setdefault(owner, []).append(record.digest)
+        before = {owner: self._find(owner, theirs) for owner, theirs in digests.items()}
+        after = {owner: dict(found) for owner, found in before.items()}
+        outcomes = []
+        rows: dict[int, Sequence[object]] = {}
+        for number, (owner, record) in enumerate(lessons, tick - len(lessons) + 1):
+            earlier, when = after[owner].get(record.digest, (None, 0))
+            if earlier and (earlier[2] == record.spam or not (older_too or record.time > when)):
+                outcomes.append(KNOWN)
+                continue
+            outcomes.append(CORRECTED if earlier else NEW)
+            if earlier:
+                rows.pop(earlier[0], None)
+            letter, spam = record.letter, int(record.spam)
+            after[owner][record.digest] = (number, record.digest, spam), record.time
+            contents = _checksum(letter), self.database.padding(len(letter)), letter
+            rows[number] = (number, owner, record.digest, spam, record.time, *contents)
+        for owner, found in before.items():
+            old, new = set(found.values()), set(after[owner].values())
+            if added := new - old:
+                dropped = [entry for entry, _ in old - new]
+                self._delete(dropped)
+                latest = max(when for _, when in added)
+                self._account(owner, tick, [entry for entry, _ in added], dropped, latest)
+        self._insert("lessons", list(rows.values()))
+        return outcomes, tick
+
     def _advance(self, steps: int) -> int:
-        """Take numbers from the one counter. Its lock makes their order that of the commits."""
+        """Take numbers from the one counter. Its lock makes their order that of the commits,
+        and every change takes it first, so that no two changes run at once."""
         self.database.run("UPDATE counter SET tick = tick + ?", (steps,))
         return self.ticks()[0]
 
-    def _find(self, owner: str, digest: bytes) -> list[Entry]:
-        query = "SELECT number, digest, spam FROM lessons WHERE owner = ? AND digest = ?"
-        return self.database.rows(query, (owner, digest))
+    def _find(self, owner: str, digests: Sequence[bytes]) -> dict[bytes, tuple[Entry, int]]:
+        """The lessons that there are of these messages, each with its time."""
+        query = "SELECT number, digest, spam, time FROM lessons WHERE owner = ? AND digest IN "
+        return {
+            row[1]: (row[:3], row[3])
+            for some in _chunks(digests)
+            for row in self.database.rows(f"{query}({_places(some)})", (owner, *some))
+        }
 
-    def _delete(self, entries: list[Entry]) -> list[Entry]:
-        for number, _, _ in entries:
-            self.database.run("DELETE FROM lessons WHERE number = ?", (number,))
-        return entries
+    def _checked(self, number: int, checksum: int, letter: object) -> bytes:
+        if not isinstance(letter, bytes) or _checksum(letter) != checksum:
+            raise self.database.damaged(f"lesson {number} fails its checksum")
+        return letter
+
+    def _insert(self, table: str, rows: Sequence[Sequence[object]], clause: str = "") -> None:
+        for some in _chunks(rows):
+            places = ", ".join([f"({_places(some[0])})"] * len(some))
+            values = [value for row in some for value in row]
+            self.database.run(f"INSERT INTO {table} VALUES {places} {clause}", values)
+
+    def _delete(self, entries: list[Entry]) -> None:
+        for some in _chunks([number for number, _, _ in entries]):
+            self.database.run(f"DELETE FROM lessons WHERE number IN ({_places(some)})", some)
 
     def _prune(self, owner: str, tick: int, spam: int, count: int) -> None:
         oldest = self.database.rows(
@@ -215,11 +322,12 @@ class Journal:
             " ORDER BY number LIMIT ?",
             (owner, spam, count),
         )
-        self._account(owner, tick, [], self._delete(oldest))
+        self._delete(oldest)
+        self._account(owner, tick, [], oldest)
 
     def _account(
         self, owner: str, tick: int, added: list[Entry], dropped: list[Entry], when: int = 0
-    ) -> Head:
+    ) -> None:
         head = self.head(owner)
         more_spam = sum(entry[2] for entry in added) - sum(entry[2] for entry in dropped)
         head.spam += more_spam
@@ -232,8 +340,20 @@ class Journal:
             " time = excluded.time, tick = excluded.tick",
             (owner, head.ham, head.spam, head.fingerprint, max(head.time, when), tick),
         )
-        return head
 
 
 def _places(values: Sequence[object]) -> str:
     return ", ".join("?" * len(values))
+
+
+def _chunks(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    return (items[start : start + _AT_ONCE] for start in range(0, len(items), _AT_ONCE))
+
+
+def _checksum(letter: bytes) -> int:
+    return xxh3_64_intdigest(letter) % _MODULUS
+
+
+def _is_address(text: str) -> bool:
+    """Mail may hold what no database stores, such as NUL."""
+    return text.isprintable() and len(text) <= _LONGEST_ADDRESS

@@ -1,0 +1,73 @@
+"""Write all lessons of all users to one file: the backup, and the way to another journal.
+
+It is safe while the daemon runs. The file holds private mail, so only its owner can read it.
+
+examples:
+  hamwise export lessons.jsonl
+  hamwise export - | gzip > lessons.jsonl.gz
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import IO
+
+from hamwise.cli.main import printable
+from hamwise.cli.parser import settings_of
+from hamwise.cli.progress import counted
+from hamwise.config import default_home
+from hamwise.config.settings import FILE_NAME as SETTINGS
+from hamwise.errors import HamwiseError, UsageError
+from hamwise.store import export, open_journal
+from hamwise.store.files import sync_folder
+from hamwise.store.sqlite import FILE_NAME as JOURNAL
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help='where to write, or "-" for standard output')
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.user:
+        raise UsageError("An export holds the lessons of all users: leave out --user.")
+    home = os.path.abspath(os.path.expanduser(arguments.home or default_home()))
+    own_files = [os.path.realpath(os.path.join(home, name)) for name in (JOURNAL, SETTINGS)]
+    if os.path.realpath(arguments.file) in own_files:
+        raise UsageError(f"{arguments.file} is part of the home: give another name.")
+    with closing(open_journal(home, settings_of(arguments).journal)) as journal:
+        if not journal.database.exists():  # or a mistyped home would empty last night's backup
+            raise HamwiseError(f"There is no journal in {home}, so nothing was exported.")
+        with _opened(arguments.file) as file:
+            count = export.write(journal, file, lambda items: counted(items, "Exporting"))
+    if file is not sys.stdout.buffer:
+        print(f"Exported {count} lesson{'s' * (count != 1)} to {printable(arguments.file)}.")
+    return 0
+
+
+@contextmanager
+def _opened(name: str) -> Iterator[IO[bytes]]:
+    """An earlier file of that name stays until the new one is whole and on disk."""
+    if name in ("-", "/dev/stdout"):
+        yield sys.stdout.buffer
+        return
+    if os.path.exists(name) and not os.path.isfile(name):
+        with open(name, "wb") as device:
+            yield device
+        return
+    folder, draft = os.path.dirname(os.path.abspath(name)), ""
+    try:
+        descriptor, draft = tempfile.mkstemp(".new", ".hamwise-export-", folder)
+        with open(descriptor, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+        os.replace(draft, name)
+        sync_folder(folder)
+    except OSError as error:
+        raise HamwiseError(f"{name} cannot be written: {error.strerror}.") from error
+    finally:
+        if os.path.exists(draft):
+            os.unlink(draft)

@@ -1,0 +1,59 @@
+"""List the users who have lessons of their own, or remove one with all their lessons.
+
+examples:
+  hamwise users
+  hamwise users --json
+  hamwise users remove alice@example.org
+"""
+
+import argparse
+import json
+from datetime import datetime
+
+from hamwise.cli.main import printable
+from hamwise.cli.parser import open_filter
+from hamwise.errors import HamwiseError, UsageError
+from hamwise.filter import Filter
+from hamwise.store.journal import SHARED
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("action", nargs="?", choices=("list", "remove"), default="list")
+    parser.add_argument("name", nargs="?", metavar="NAME", help="the user to remove")
+    parser.add_argument("--json", action="store_true", help="list as JSON Lines")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if (arguments.action == "remove") != (arguments.name is not None):
+        raise UsageError("Give a NAME with remove, and only then; see hamwise users --help.")
+    with open_filter(arguments) as filter:
+        if arguments.action == "remove":
+            _remove(filter, arguments.name)
+        else:
+            _list(filter, arguments.json)
+    return 0
+
+
+def _remove(filter: Filter, name: str) -> None:
+    user = filter.stored_name(name)
+    known = filter.journal.knows(user)
+    count = filter.remove_user(name)
+    if not known:
+        raise HamwiseError(f"There is no user {name!r}; hamwise users lists them.")
+    print(f"Removed {printable(user)} with {count} lesson{'s' * (count != 1)}.")
+
+
+def _list(filter: Filter, as_json: bool) -> None:
+    heads = sorted(filter.journal.heads().items())
+    users = [(user, head) for user, head in heads if user != SHARED and head.ham + head.spam]
+    trusted = set(map(filter.settings.user, filter.settings.trusted_users))
+    if not as_json:
+        print("   Ham    Spam  Last lesson  User" if users else "No user has lessons of their own.")
+    for user, head in users:
+        if as_json:
+            counts = {"user": user, "ham": head.ham, "spam": head.spam, "last_lesson": head.time}
+            print(json.dumps({**counts, "trusted": user in trusted, "judged": head.judged}))
+            continue
+        notes = " (trusted)" * (user in trusted) + " (no verdict yet)" * (not head.judged)
+        last = datetime.fromtimestamp(head.time)
+        print(f"{head.ham:6}  {head.spam:6}  {last:%Y-%m-%d}   {printable(user)}{notes}")

@@ -1,0 +1,193 @@
+"""The journal's database on a PostgreSQL server, which may go away at any moment.
+
+Once the server is found to be down, reading fails at once, and a thread keeps trying to connect.
+A change always tries for itself, so that it works as soon as the server is back.
+"""
+
+from __future__ import annotations
+
+from _thread import RLock, get_ident, start_new_thread
+from time import monotonic, sleep
+
+from hamwise.errors import HamwiseError, MissingExtraError, TemporaryError, UsageError
+from hamwise.store.database import Database
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from hamwise.store.outage import Notice
+    from hamwise.store.postgres_link import Link
+
+# How long a silent server is waited for: by a filter that has mail waiting, and by any other.
+_HURRIED_SECONDS, _USUAL_SECONDS = 1.0, 5.0
+_SECONDS_BETWEEN_TRIES = 0.25
+
+
+class Postgres(Database):
+    def __init__(self, address: str, notice: Notice, hurried: bool, known_down: bool) -> None:
+        self.name = _name(address)
+        self._address = address
+        self._notice = notice
+        self._patience = _HURRIED_SECONDS if hurried else _USUAL_SECONDS
+        self._reading: Link | None = None
+        self._writing: Link | None = None
+        self._reading_lock, self._writing_lock = RLock(), RLock()
+        self._writer = 0
+        self._refused = (0.0, "")
+        self._outage: _Outage | None = None
+        if known_down:
+            self._outage = _Outage(self, f"The journal {self.name} could not be reached just now.")
+
+    def rows(self, query: str, values: Sequence[object] = ()) -> list[Any]:
+        if self._writer == get_ident():
+            assert self._writing
+            return self._writing.rows(query, values)
+        with self._reading_lock:
+            if outage := self._outage:
+                raise TemporaryError(outage.cause)
+            try:
+                return self._read(query, values)
+            except TemporaryError as error:
+                self._notice.post(down=True)
+                self._outage = _Outage(self, str(error))
+                raise
+
+    def transaction(self) -> Postgres:
+        return self
+
+    def __enter__(self) -> None:
+        asked = monotonic()
+        self._writing_lock.acquire()
+        try:
+            if self._refused[0] > asked:  # while we queued, so the queue does not wait in turn
+                raise TemporaryError(self._refused[1])
+            self._begin()
+            self._writer = get_ident()
+        except BaseException:
+            self._writing_lock.release()
+            raise
+
+    def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
+        link = self._writing
+        assert link
+        try:
+            if failure is None:
+                link.rows("COMMIT")
+        finally:
+            if not link.idle:
+                self._writing = None
+                link.close()  # which rolls back, and waits for no answer
+            self._writer = 0
+            self._writing_lock.release()
+
+    def frozen(self) -> Database:
+        return _Frozen(self.connect(), self.name)
+
+    def close(self) -> None:
+        with self._writing_lock, self._reading_lock:
+            for link in (self._reading, self._writing):
+                if link:
+                    link.close()
+            self._reading = self._writing = self._outage = None
+
+    def connect(self, patience: float = _USUAL_SECONDS) -> Link:
+        try:
+            from hamwise.store.postgres_link import Link
+        except ImportError:
+            raise MissingExtraError("A journal in PostgreSQL", "postgres") from None
+        link = Link(self._address, self, patience)
+        self._notice.post(down=False)
+        return link
+
+    def _read(self, query: str, values: Sequence[object]) -> list[Any]:
+        if link := self._reading:
+            try:
+                return link.rows(query, values)
+            except TemporaryError:
+                self._reading = None
+                self.reopened += 1
+                link.close()
+                if link.silent:
+                    raise
+                # Else the server may have been restarted, and be there again.
+        self._reading = self.connect(self._patience)
+        return self._reading.rows(query, values)
+
+    def _begin(self) -> None:
+        link, self._writing = self._writing, None
+        try:
+            try:
+                if link:
+                    link.begin()
+            except TemporaryError:
+                if link and link.silent:
+                    raise
+                link = None
+            if link is None:
+                link = self.connect()
+                link.begin()
+        except TemporaryError as error:
+            self._refused = (monotonic(), str(error))
+            raise
+        self._writing = link
+        if self._outage:
+            self._recover(self._outage, None)
+
+    def _recover(self, outage: _Outage, link: Link | None) -> None:
+        """End an outage, unless it has ended. Reading goes on with `link`, or with a new one."""
+        with self._reading_lock:
+            if self._outage is outage:
+                link, self._reading, self._outage = self._reading, link, None
+                self.reopened += 1
+        if link:
+            link.close()
+
+
+class _Outage:
+    """Why the server cannot be reached, and the thread that waits for its return."""
+
+    def __init__(self, database: Postgres, cause: str) -> None:
+        self.cause = cause
+        start_new_thread(self._redial, (database,))
+
+    def _redial(self, database: Postgres) -> None:
+        while True:
+            sleep(_SECONDS_BETWEEN_TRIES)
+            with database._reading_lock:
+                if database._outage is not self:
+                    return
+            try:
+                link = database.connect(database._patience)
+            except TemporaryError as error:
+                self.cause = str(error)
+                database._notice.post(down=True)
+                continue
+            except HamwiseError:
+                link = None  # it is there, and the next reader will be told what is wrong
+            database._recover(self, link)
+
+
+class _Frozen(Database):
+    def __init__(self, link: Link, name: str) -> None:
+        self.name = name
+        self._link = link
+        link.freeze()
+
+    def rows(self, query: str, values: Sequence[object] = ()) -> list[Any]:
+        return self._link.rows(query, values) if self._link.has_tables else []
+
+    def close(self) -> None:
+        self._link.close()
+
+
+def _name(address: str) -> str:
+    """An address without its user, password and options."""
+    scheme, _, rest = address.partition("://")
+    if scheme not in ("postgresql", "postgres"):
+        raise UsageError("'journal' must be empty or begin with postgresql://.")
+    login, _, place = rest.rpartition("@")
+    if "@" in login or "/" in login:  # libpq would take a piece of the password for a host
+        raise UsageError("In 'journal', write @ as %40 and / as %2F in a name or a password.")
+    return f"{scheme}://{place.partition('?')[0]}"
