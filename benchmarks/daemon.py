@@ -1,7 +1,6 @@
 """`hamwise serve` under load, beside Rspamd with only Bayes: rate, latency and memory."""
 
 import itertools
-import json
 import os
 import re
 import select
@@ -13,19 +12,27 @@ import threading
 import time
 import urllib.request
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import harmonic_mean, median
+from typing import NamedTuple
 
 import hamwise
 from benchmarks.mail import Mail, corpus
+from benchmarks.page import blocks, paragraph, table
 from benchmarks.peers.rspamd import RspamdLearningAll
 from hamwise.protocols.milter import CONTINUE, packet
 
 _HOST = "127.0.0.1"
 _CLIENTS, _SOAK_CLIENTS = 8, 100
-_LESSONS_A_SECOND = 10
+_ROUNDS, _PASSES = 3, 6
+_LESSONS_A_SECOND, _LESSONS_A_REBUILD = 10, 50
 _NEGOTIATION = packet(b"O", bytes.fromhex("00000006 000001ff 001fffff"))
+
+#: Megabytes of PSS and of RSS.
+Memory = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -59,8 +66,7 @@ HTTP_KEPT = Dialect(_framed(b"POST /checkv2 HTTP/1.1\r\nHost: localhost"), rb'"a
 MILTER = Dialect(_milter_request, rb"X-Hamwise\0(ham|unsure|spam)", CONTINUE, _NEGOTIATION)
 
 
-@dataclass(frozen=True)
-class Speed:
+class Speed(NamedTuple):
     rate: float
     median: float
     p99: float
@@ -133,7 +139,7 @@ def serving(lessons: Mail, settings: str = "") -> Iterator[tuple[int, dict[str, 
             raise RuntimeError("The daemon failed to judge a message.")
 
 
-def megabytes(pid: int) -> tuple[float, float]:
+def megabytes(pid: int) -> Memory:
     """Of a process and its children: with each shared page counted once, and once a process."""
     family = [pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
     text = "".join(Path(f"/proc/{member}/smaps_rollup").read_text() for member in family)
@@ -141,97 +147,97 @@ def megabytes(pid: int) -> tuple[float, float]:
     return sum(map(int, pss)) * 1024 / 1e6, sum(map(int, rss)) * 1024 / 1e6
 
 
-def soak(pid: int, ports: dict[str, int], mail: Mail, count: int) -> list[str]:
-    """The memory table's rows, and a sentence on what went on."""
+def teach(pid: int, port: int, mail: Mail, done: threading.Event, samples: list[Memory]) -> int:
+    """Give lessons, and sample the memory after each, until told to stop. Says how many."""
+    post = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+    for number, (raw, label) in enumerate(mail, 1):
+        post(f"http://{_HOST}:{port}/learn{label}", raw).close()
+        if number % _LESSONS_A_REBUILD == 0:
+            post(f"http://{_HOST}:{port}/forget", raw).close()
+        samples.append(megabytes(pid))
+        if done.wait(1 / _LESSONS_A_SECOND):
+            return number
+    return len(mail)
+
+
+def soak(pid: int, ports: dict[str, int], mail: Mail, count: int) -> str:
     messages = [raw for raw, _ in mail]
     done = threading.Event()
-    samples = [megabytes(pid)]
-    given = []
-
-    def teach() -> None:
-        for raw, label in mail:
-            url = f"http://{_HOST}:{ports['http']}/learn{label}"
-            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-                url, raw
-            ) as reply:
-                given.append(json.load(reply))
-            samples.append(megabytes(pid))
-            if done.wait(1 / _LESSONS_A_SECOND):
-                return
-
-    teacher = threading.Thread(target=teach)
-    teacher.start()
-    rows = ["| After | Resident, MB | Sum of each process's RSS, MB |", "| --- | ---: | ---: |"]
-    speeds = []
-    try:
-        for quarter in range(1, 5):
-            for protocol, dialect in (("spamd", SPAMD), ("http", HTTP_KEPT)):
-                speeds.append(load(ports[protocol], dialect, messages, count // 8, _SOAK_CLIENTS))
-            samples.append(now := megabytes(pid))
-            rows.append(f"| {count * quarter // 4:,} requests | {now[0]:.0f} | {now[1]:.0f} |")
-    finally:
-        done.set()
-        teacher.join()
-    rows.append(
-        "| Highest sample | {:.0f} | {:.0f} |".format(*map(max, zip(*samples, strict=True)))
-    )
-    rate = len(speeds) / sum(1 / speed.rate for speed in speeds)
-    return [
-        *rows,
-        "",
-        f"Memory of all the daemon's processes while {_SOAK_CLIENTS} clients ask over spamd's "
-        f"protocol and HTTP in turn ({rate:,.0f} verdicts a second), and another gives "
-        f'{len(given):,} lessons. "Resident" is the sum of their PSS, which counts a page that '
-        "they share once.",
-    ]
+    samples: list[Memory] = []
+    rows, speeds = [], []
+    with ThreadPoolExecutor(1) as teacher:
+        given = teacher.submit(teach, pid, ports["http"], mail, done, samples)
+        try:
+            for quarter in range(1, 5):
+                first = len(samples)
+                for port, dialect in ((ports["spamd"], SPAMD), (ports["http"], HTTP_KEPT)):
+                    speeds.append(load(port, dialect, messages, count // 8, _SOAK_CLIENTS))
+                columns = zip(*samples[first:], megabytes(pid), strict=True)
+                cells = [f"{median(sizes):.0f} ({max(sizes):.0f})" for sizes in columns]
+                rows.append([f"up to {count * quarter // 4:,}", *cells])
+        finally:
+            done.set()
+    method = f"""
+        Memory of all the daemon's processes, as the median (and the highest) of samples taken after
+        each lesson. {_SOAK_CLIENTS} clients ask over spamd's protocol and HTTP in turn, and get
+        {harmonic_mean([speed.rate for speed in speeds]):,.0f} verdicts a second. Meanwhile another
+        gives {given.result():,} lessons and takes every {_LESSONS_A_REBUILD}th back, which costs a
+        rebuild. "Resident" is the sum of the processes' PSS, which counts a page that they share
+        once; the sum of their RSS counts it again for each.
+    """
+    return blocks(table(["Requests", "Resident, MB", "Sum of RSS, MB"], rows), paragraph(method))
 
 
 def measure(quick: bool) -> str:
     mail = corpus("spamassassin")
-    lessons, unseen = mail[:: 12 if quick else 2], mail[1 :: 12 if quick else 2]
+    step = 12 if quick else 2
+    lessons, unseen = mail[::step], mail[1::step]
     messages = [raw for raw, _ in unseen]
     cores = len(os.sched_getaffinity(0))
-
-    def speed(port: int, dialect: Dialect, passes: int) -> Speed:
-        load(port, dialect, messages, 300, _CLIENTS)
-        return load(port, dialect, messages, passes * len(messages), _CLIENTS)
-
-    with RspamdLearningAll(workers=cores) as rspamd:
-        for raw, label in lessons:
-            rspamd.learn(raw, label)
-        theirs = speed(rspamd.port, HTTP, 1)
-    rows = {f"Rspamd {rspamd.version()} Bayes, HTTP": theirs}
     with serving(lessons) as (pid, ports):
-        for name, port, dialect in (
-            ("spamd's protocol", ports["spamd"], SPAMD),
-            ("HTTP", ports["http"], HTTP),
-            ("HTTP, connection kept", ports["http"], HTTP_KEPT),
-            ("milter, connection kept", ports["milter"], MILTER),
-        ):
-            rows[f"hamwise, {name}"] = speed(port, dialect, 8)
+        with RspamdLearningAll(workers=cores) as rspamd:
+            for raw, label in lessons:
+                rspamd.learn(raw, label)
+            trials = {
+                f"Rspamd {rspamd.version()} Bayes, HTTP": (rspamd.port, HTTP, 1),
+                "hamwise, spamd's protocol": (ports["spamd"], SPAMD, _PASSES),
+                "hamwise, HTTP": (ports["http"], HTTP, _PASSES),
+                "hamwise, HTTP, connection kept": (ports["http"], HTTP_KEPT, _PASSES),
+                "hamwise, milter, connection kept": (ports["milter"], MILTER, _PASSES),
+            }
+            runs: dict[str, list[Speed]] = {name: [] for name in trials}
+            for _ in range(_ROUNDS):
+                for name, (port, dialect, passes) in trials.items():
+                    load(port, dialect, messages, 200, _CLIENTS)  # to warm up
+                    count = passes * len(messages)
+                    runs[name].append(load(port, dialect, messages, count, _CLIENTS))
         memory = soak(pid, ports, unseen, 20_000 if quick else 200_000)
-    return "\n".join(
+    method = f"""
+        Both learn {len(lessons):,} messages of the `spamassassin` corpus and judge
+        {len(messages):,} others, Rspamd once and hamwise {_PASSES} times over; neither caches
+        verdicts. Each figure is the median of {_ROUNDS} such rounds. Each daemon has {cores}
+        workers, and shares the {cores} cores with {_CLIENTS} clients on loopback, which ask again
+        as soon as they are answered, on a new connection unless the row says otherwise. hamwise
+        logs each verdict and Rspamd does not. Only the learning part of Rspamd is measured, not
+        its rules and network tests.
+    """
+    return blocks(_speed_table(runs), paragraph(method), memory)
+
+
+def _speed_table(runs: dict[str, list[Speed]]) -> str:
+    """The first row is the one to compare with."""
+    speeds = {name: Speed(*map(median, zip(*each, strict=True))) for name, each in runs.items()}
+    theirs = next(iter(speeds.values()))
+    headings = ["Daemon", "Messages a second", "× Rspamd", "Median, ms", "p99, ms", "× Rspamd"]
+    rows = [
         [
-            "| Daemon | Messages a second | × Rspamd | Median, ms | p99, ms | × Rspamd |",
-            "| --- | ---: | ---: | ---: | ---: | ---: |",
-            *[
-                f"| {name} | {ours.rate:,.0f} | {ours.rate / theirs.rate:.1f} "
-                f"| {ours.median * 1000:.2f} | {ours.p99 * 1000:.2f} "
-                f"| {ours.p99 / theirs.p99:.2f} |"
-                for name, ours in rows.items()
-            ],
-            "",
-            f"Both learn {len(lessons):,} messages of the `spamassassin` corpus and judge "
-            f"{len(messages):,} others, Rspamd once and hamwise eight times over; neither caches "
-            f"verdicts. Each has {cores} workers, and shares the {cores} cores with {_CLIENTS} "
-            "clients on loopback, which ask again as soon as they are answered, on a new "
-            "connection unless the row says otherwise. hamwise logs each verdict and Rspamd does "
-            "not. Only the learning part of Rspamd is measured, not its rules and network tests.",
-            "",
-            *memory,
+            name,
+            f"{speed.rate:,.0f}",
+            f"{speed.rate / theirs.rate:.1f}",
+            f"{speed.median * 1000:.2f}",
+            f"{speed.p99 * 1000:.2f}",
+            f"{speed.p99 / theirs.p99:.2f}",
         ]
-    )
-
-
-if __name__ == "__main__":
-    print(measure(quick="--quick" in sys.argv))
+        for name, speed in speeds.items()
+    ]
+    return table(headings, rows)
