@@ -37,7 +37,7 @@ def contents(journal):
 
 def test_a_new_journal_is_empty_and_reading_makes_no_home(journal, home):
     assert journal.heads() == {}
-    assert journal.entries([""]) == ([], 0)
+    assert journal.news([""], 0) == ([], 0)
     assert journal.correspondence([""], "a@b.example") == (False, False)
     assert journal.remove("", [record(1).digest]) == journal.remove_owner("ann") == 0
     assert check_journal(journal) == 0
@@ -76,9 +76,9 @@ def test_random_changes_agree_with_a_plain_dictionary(journal):
                 expected[owner, number] = spam
     assert contents(journal) == [(o, record(n).letter, s, 1000) for (o, n), s in expected.items()]
     assert check_journal(journal) == len(expected)
-    entries, total = journal.entries(owners[:2])
+    entries, total = journal.news(owners[:2], 0)
     assert fingerprint(entries) == total
-    assert journal.entries(owners[:2], entries[4][0]) == (entries[5:], total)
+    assert journal.news(owners[:2], entries[4][0]) == (entries[5:], total)
 
 
 def test_a_class_past_its_limit_loses_only_its_own_oldest(journal):
@@ -95,7 +95,7 @@ def test_removing_by_class_and_by_owner(journal):
     for owner in ("ann", "bob"):
         journal.add(owner, [record(1), record(2, True)], 100)
         journal.add_correspondents(owner, ["x@y.example"], own=False)
-    numbers = [number for number, _, _ in journal.entries(["ann"])[0]]
+    numbers = [number for number, _, _ in journal.entries(["ann"])]
     assert journal.remove("ann", [record(1).digest, record(2).digest], spam=True) == 1
     assert list(journal.letters(numbers)) == [record(1).letter, None]
     assert journal.remove_owner("ann") == 1
@@ -144,7 +144,7 @@ def test_a_follower_skips_no_lesson_of_writers_who_start_together(connect):
     with ThreadPoolExecutor(6) as pool:
         writers = [pool.submit(write, 100 * first) for first in range(1, 7)]
         while len(seen) < 121 and not any(w.done() and w.exception() for w in writers):
-            entries, total = reader.entries([""], seen[-1][0] if seen else 0)
+            entries, total = reader.news([""], seen[-1][0] if seen else 0)
             seen += entries
             assert fingerprint(seen) == total
         assert sum(writer.result().count(NEW) for writer in writers) == 121

@@ -99,7 +99,11 @@ class Follower:
     def wipe(self) -> None:
         """Leave nothing on disk of lessons that the journal no longer has."""
         snapshot = self._snapshot
-        if snapshot is None or not os.path.isdir(snapshot.path):
+        if snapshot is None:
+            return
+        try:
+            os.stat(snapshot.path)  # any other failure is reported: text may be left there
+        except FileNotFoundError:
             return
         with self._busy, Folder(snapshot.home, *snapshot.names) as folder:
             folder.lock()
@@ -145,7 +149,7 @@ class Follower:
             if (tries := tries + 1) > 2:
                 # Lessons keep being taken back during the rebuild; let the others count meanwhile.
                 self.trained = trained
-            entries, total = self._journal.entries(self.owners)
+            entries, total = self._journal.news(self.owners, 0)
             if fingerprint(entries) != total:
                 raise self._journal.database.damaged("its lessons differ from its totals")
             trained = Trained(self._spec, Tables(), self._journal)
@@ -156,12 +160,12 @@ class Follower:
 
     def _missing(self, trained: Trained) -> list[Entry] | None:
         """The lessons that would bring a model up to date; None if it must be rebuilt."""
-        entries, total = self._journal.entries(self.owners, trained.last)
+        entries, total = self._journal.news(self.owners, trained.last)
         return entries if trained.continues_with(entries, total) else None
 
     def _is_all_kept(self, trained: Trained) -> bool:
         """Whether the journal still has every lesson of a model."""
-        entries, total = self._journal.entries(self.owners, trained.last)
+        entries, total = self._journal.news(self.owners, trained.last)
         return (
             trained.fingerprint != OUTDATED and fingerprint(entries, trained.fingerprint) == total
         )

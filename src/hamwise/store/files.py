@@ -23,7 +23,7 @@ class Folder:
     """
 
     def __init__(self, home: str, *names: str) -> None:
-        _make_folder(home)
+        make_folder(home)
         self._descriptor = os.open(home, _AS_FOLDER)
         self._home = os.fstat(self._descriptor)
         try:
@@ -109,6 +109,15 @@ def refuse_foreign_link(path: str) -> None:
         _check_link(path, os.stat(path), os.stat(os.path.dirname(path)))
 
 
+def create(path: str) -> int:
+    """A descriptor for writing a file that only its owner can read; it may exist already."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+    owner = os.stat(os.path.dirname(os.path.abspath(path)))
+    if _is_guest(owner) and os.fstat(descriptor).st_nlink == 1:
+        os.fchown(descriptor, owner.st_uid, owner.st_gid)
+    return descriptor
+
+
 def sync_folder(path: str) -> None:
     """Make the names in a folder outlast a power cut."""
     try:
@@ -140,12 +149,12 @@ def disk_use(folder: str) -> int:
     return total
 
 
-def _make_folder(path: str) -> None:
+def make_folder(path: str) -> None:
     """A folder that only its owner can open, with any that are missing above it."""
     if os.path.isdir(path):
         return
     above = os.path.dirname(os.path.abspath(path))
-    _make_folder(above)
+    make_folder(above)
     try:
         os.mkdir(path, 0o700)
     except FileExistsError:

@@ -171,9 +171,12 @@ class Journal:
         rows = self.database.rows("SELECT tick, last_removal FROM counter")
         return (rows[0][0], rows[0][1]) if rows else (0, 0)
 
-    def entries(self, owners: Sequence[str], after: int = 0) -> tuple[list[Entry], int]:
-        """These owners' lessons with a number above `after`, oldest first; and the fingerprint
-        of all their lessons. One statement reads both, so that they are of the same moment."""
+    def entries(self, owners: Sequence[str]) -> list[Entry]:
+        """These owners' lessons, oldest first."""
+        return self.news(owners, 0)[0]
+
+    def news(self, owners: Sequence[str], after: int) -> tuple[list[Entry], int]:
+        """The entries with a number above `after`, and the fingerprint of all, at one moment."""
         rows = self.database.rows(
             "SELECT number, digest, spam FROM lessons"
             f" WHERE owner IN ({_places(owners)}) AND number > ? UNION ALL"
