@@ -1,4 +1,4 @@
-"""A message as the set of its hashed byte n-grams, and sums over them."""
+"""A message as the set of its hashed byte 4-grams, and sums over them."""
 
 from __future__ import annotations
 
@@ -9,92 +9,174 @@ from cython.cimports.libc.string import memset
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from hamwise.models.tables import Table
 
 _ODD = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)
+# A part with fewer grams than this gets less than its share, or one word would decide.
+_FEW = cython.declare(cython.int, 50)
+_MOST_PARTS = cython.declare(cython.int, 8)
 
 
 @cython.final
 @cython.cclass
 class Grams:
-    """A vector of length 1, in which each part of the message has an equal share."""
+    """A vector of length at most 1. A hash's low bits choose a weight, and its top bit a sign."""
 
-    hashes: cython.p_uint
+    #: The square of its length.
+    size = cython.declare(cython.double, visibility="readonly")
+    hashes: cython.p_int
+    parts: cython.int
     ends = cython.declare("int[8]")
     values = cython.declare("float[8]")
-    parts: cython.int
 
-    def __init__(self, parts: list[tuple[bytes, int]]) -> None:
-        """Each part is a text and the width of its n-grams, at most 8."""
+    def __init__(self, texts: Sequence[bytes], shares: Sequence[float]) -> None:
+        """Each text is a part of the message, and has its share of the squared length."""
         text: bytes
-        width: cython.int
-        size: cython.Py_ssize_t = 1
-        for text, _ in parts:
-            size += len(text)
-        self.hashes = cython.cast(cython.p_uint, malloc(4 * size))
+        room: cython.Py_ssize_t = 1
+        for text in texts:
+            room += len(text)
+        self.hashes = cython.cast(cython.p_int, malloc(4 * room))
         if not self.hashes:
             raise MemoryError
-        end: cython.int = 0
-        filled: cython.int = 0
+        self.parts = min(len(texts), _MOST_PARTS)
+        total: cython.double = 0
         part: cython.int
-        for text, width in parts:
-            count: cython.int = _distinct(text, len(text), width, self.parts, self.hashes + end)
-            end += count
-            filled += count > 0
-            self.ends[self.parts], self.values[self.parts] = end, count
-            self.parts += 1
+        end: cython.int = 0
         for part in range(self.parts):
-            self.values[part] = 1 / sqrt(max(self.values[part], 50) * max(filled, 1))
+            text = texts[part]
+            source = cython.cast(cython.p_const_uchar, text)
+            size: cython.int = len(text)
+            with cython.nogil:
+                count: cython.int = _distinct(source, size, part, self.hashes + end, cython.NULL)
+            share: cython.double = shares[part] if count else 0
+            end += count
+            total += share
+            self.size += share * count / max(count, _FEW)
+            self.ends[part], self.values[part] = end, sqrt(share / max(count, _FEW))
+        if total:
+            self.size /= total
+            for part in range(self.parts):
+                self.values[part] /= sqrt(total)
 
     def __dealloc__(self) -> None:
         free(self.hashes)
 
     def dot(self, table: Table) -> float:
         weights = cython.cast(cython.p_float, cython.cast(cython.size_t, table.address))
-        mask: cython.uint = table.size // 4 - 1
+        mask: cython.int = table.size // 4 - 1
         total: cython.double = 0
+        start: cython.int = 0
         part: cython.int
-        at: cython.int = 0
-        for part in range(self.parts):
-            sum_: cython.double = 0
-            while at < self.ends[part]:
-                sum_ += weights[self.hashes[at] & mask]
-                at += 1
-            total += sum_ * self.values[part]
+        with cython.nogil:
+            for part in range(self.parts):
+                count: cython.int = self.ends[part] - start
+                total += self.values[part] * _sum(weights, mask, self.hashes + start, count)
+                start += count
         return total
 
     def add_to(self, table: Table, step: cython.float) -> None:
         weights = cython.cast(cython.p_float, cython.cast(cython.size_t, table.address))
-        mask: cython.uint = table.size // 4 - 1
+        mask: cython.int = table.size // 4 - 1
+        hashes: cython.p_int = self.hashes
+        start: cython.int = 0
         part: cython.int
-        at: cython.int = 0
-        for part in range(self.parts):
-            while at < self.ends[part]:
-                weights[self.hashes[at] & mask] += step * self.values[part]
-                at += 1
+        at: cython.int
+        with cython.nogil:
+            for part in range(self.parts):
+                change: cython.float = step * self.values[part]
+                for at in range(start, self.ends[part]):
+                    weights[hashes[at] & mask] += change * _sign(hashes[at])
+                start = self.ends[part]
+
+    def sketch(self) -> bytes:
+        """32 numbers of the first part, as many of which are equal as two texts share grams.
+
+        Empty for a text that is too short to tell.
+        """
+        least = cython.declare("unsigned short[32]")
+        memset(least, 255, 2 * 32)
+        at: cython.int
+        for at in range(self.ends[0]):
+            hashed: cython.uint = self.hashes[at]
+            least[hashed >> 27] = min(least[hashed >> 27], hashed >> 11 & 0xFFFF)
+        return cython.cast(cython.p_char, least)[:64] if self.ends[0] >= 2 * _FEW else b""
+
+    def shares_of_dot(self, table: Table, part: cython.int, text: bytes) -> list[float]:
+        """What each byte of one part's text adds to `dot`."""
+        hashes = cython.cast(cython.p_int, malloc(8 * len(text) + 8))
+        if not hashes:
+            raise MemoryError
+        places: cython.p_int = hashes + len(text) + 1
+        weights, shares = table.view("f"), [0.0] * len(text)
+        source = cython.cast(cython.p_const_uchar, text)
+        for at in range(_distinct(source, len(text), part, hashes, places)):
+            weight = weights[hashes[at] & (len(weights) - 1)] * _sign(hashes[at])
+            first = max(places[at] - 3, 0)
+            for place in range(first, places[at] + 1):
+                shares[place] += self.values[part] * weight / (places[at] + 1 - first)
+        free(hashes)
+        return shares
 
 
 @cython.cfunc
+@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
 def _distinct(
-    text: cython.p_const_char,
+    text: cython.p_const_uchar,
     size: cython.int,
-    width: cython.int,
-    salt: cython.int,
-    out: cython.p_uint,
+    part: cython.ulonglong,
+    hashes: cython.p_int,
+    places: cython.p_int,
 ) -> cython.int:
-    seen = cython.declare("unsigned char[32768]")
-    memset(seen, 0, 32768)
-    window: cython.ulonglong = 0
+    """Write each 4-gram's hash once, and where it ends if that is wanted. Returns how many."""
+    seen = cython.declare("unsigned int[4096]")
+    memset(seen, 0, 4 * 4096)
+    window: cython.uint = 0
     count: cython.int = 0
     at: cython.int
     for at in range(size):
-        window = window << 8 | cython.cast(cython.uchar, text[at])
-        hashed: cython.uint = (
-            (window << (64 - 8 * width) >> (64 - 8 * width)) * 8 + salt
-        ) * _ODD >> 40
-        out[count] = hashed
-        count += 1 - (seen[hashed >> 9] >> (hashed >> 6 & 7) & 1)
-        seen[hashed >> 9] |= 1 << (hashed >> 6 & 7)
+        window = window << 8 | text[at]
+        hashed: cython.uint = (part << 32 | window) * _ODD >> 32
+        hashes[count] = hashed
+        if places:
+            places[count] = at
+        word: cython.uint = seen[hashed >> 20]
+        bit: cython.uint = hashed >> 15 & 31
+        seen[hashed >> 20] = word | cython.cast(cython.uint, 1) << bit
+        count += ~word >> bit & 1
     return count
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _sum(
+    weights: cython.p_float, mask: cython.int, hashes: cython.p_int, count: cython.int
+) -> cython.float:
+    """In eight sums side by side, since one would wait for each addition."""
+    sums = cython.declare("float[8]")
+    memset(sums, 0, 4 * 8)
+    at: cython.int
+    lane: cython.int
+    for at in range(0, count - 7, 8):
+        for lane in range(8):
+            sums[lane] += weights[hashes[at + lane] & mask] * _sign(hashes[at + lane])
+    total: cython.float = 0
+    for at in range(count & ~7, count):
+        total += weights[hashes[at] & mask] * _sign(hashes[at])
+    for lane in range(8):
+        total += sums[lane]
+    return total
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _sign(hashed: cython.int) -> cython.float:
+    """Grams that share a weight cancel on average, so a small table adds no bias."""
+    return hashed >> 31 | 1

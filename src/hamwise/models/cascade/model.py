@@ -1,13 +1,20 @@
-"""How the cascade's parts are joined."""
+"""How the cascade's parts are joined.
+
+The glance is the linear model and the word model on the first words. If it is unsure, the word
+model reads on to the end of its sample, and the compression model reads closely.
+"""
 
 from __future__ import annotations
 
-from math import asinh
+from math import asinh, sqrt, tanh
 
-from hamwise.models.base import Evidence, Model, Reading
-from hamwise.models.cascade.linear import Linear, grams_of
+from hamwise.models.base import Evidence, Model
+from hamwise.models.cascade.close import Close
+from hamwise.models.cascade.linear import PROSE, Linear, grams_of
+from hamwise.models.cascade.sample import Sample
+from hamwise.models.cascade.trust import Trust
 from hamwise.models.ngrams.counts import Counts
-from hamwise.text.fold import skeleton
+from hamwise.text.fold import unmask
 from hamwise.text.words import spans, words
 
 TYPE_CHECKING = False
@@ -16,37 +23,105 @@ if TYPE_CHECKING:
     from typing import Any
 
     from hamwise.excerpt import Excerpt
-    from hamwise.models.base import Lesson, Recall
+    from hamwise.models.base import Lesson, Reading, Recall
     from hamwise.models.tables import Tables
+
+_CLOSELY = Sample(("header", 600, 0), ("subject", 200, 0), ("text", 600, 300), fold=unmask)
+_WORDS_AT_A_GLANCE, _WORDS_CLOSELY = 100, 600
+
+# The weights of the linear, the word and the compression model.
+_GLANCE = (0.62, 0.55, 0.0)
+_CLOSE_READING = (0.33, 0.46, 0.46)
+
+_SURE = 0.75
+# Of a lesson that the glance knew, only its words are learnt. The compression model passes over
+# those that it knew itself, too, which keeps its table for the hard cases.
+_CLOSE_KNEW = 0.2
+_BELIEVED = 0.5
 
 
 class Cascade(Model):
     def __init__(self, options: Mapping[str, Any], tables: Tables, recall: Recall) -> None:
         super().__init__(options, tables, recall)
-        self.linear = Linear(tables, recall, 4 << 20)
+        self.linear = Linear(tables, recall, 1 << 20, remembered=500)
         self.counts = Counts(tables.open("words", 8 << 20))
+        self.trust = Trust(tables)
+        self._close: Close | None = None
+
+    @property
+    def close(self) -> Close:
+        if self._close is None:  # most deliveries never need its table checked
+            self._close = Close(self.tables.open("close", 8 << 20))
+        return self._close
 
     def margin(self, excerpt: Excerpt) -> float:
-        linear = grams_of(excerpt).dot(self.linear.weights)
-        return (2 * asinh(linear) + asinh(self.counts.log_ratio(_words(excerpt)) / 2)) / 3
+        prose = PROSE.of(excerpt)
+        dot = grams_of(excerpt, prose).dot(self.linear.weights)
+        glance = _joined(_GLANCE, dot, self.counts.log_ratio(words(prose, _WORDS_AT_A_GLANCE)))
+        if abs(glance) >= _SURE:
+            return glance
+        ratio = self.counts.log_ratio(words(prose, _WORDS_CLOSELY))
+        return _joined(_CLOSE_READING, dot, ratio, self._closely(_CLOSELY.of(excerpt)))
 
     def learn(self, lesson: Lesson) -> float:
-        margin = self.margin(lesson.excerpt)
-        self.linear.learn(lesson, grams_of(lesson.excerpt))
-        self.counts.learn(_words(lesson.excerpt), lesson.spam)
+        prose, sign = PROSE.of(lesson.excerpt), 1 if lesson.spam else -1
+        grams, read = grams_of(lesson.excerpt, prose), words(prose, _WORDS_AT_A_GLANCE)
+        dot = grams.dot(self.linear.weights)
+        margin = glance = _joined(_GLANCE, dot, self.counts.log_ratio(read))
+        text, close = b"", sign * _CLOSE_KNEW
+        if sign * glance < _SURE:
+            read, text = words(prose, _WORDS_CLOSELY), _CLOSELY.of(lesson.excerpt)
+            close = self._closely(text)
+        if abs(glance) < _SURE:
+            margin = _joined(_CLOSE_READING, dot, self.counts.log_ratio(read), close)
+        trust = self.trust.in_lesson(sign * margin)
+        self.linear.learn(lesson, grams, dot, trust)
+        if trust > _BELIEVED:
+            self.counts.learn(read, lesson.spam)
+            if sign * close < _CLOSE_KNEW:
+                self.close.learn(text, lesson.spam)
         return margin
 
     def evidence(self, excerpt: Excerpt) -> Evidence:
-        text = excerpt.text[:1000]
-        weights = [0.0] * len(text)
-        ratios = self.counts.log_ratios(words(text.lower(), 100))
-        for (start, _), ratio in zip(spans(text.lower(), 100), ratios, strict=True):
-            weights[start] = ratio / len(ratios) / 6
-        return Evidence([Reading("text", text, weights)], {"glance": self.margin(excerpt)})
+        prose = PROSE.of(excerpt)
+        dot = grams_of(excerpt, prose).dot(self.linear.weights)
+        glance = _joined(_GLANCE, dot, self.counts.log_ratio(words(prose, _WORDS_AT_A_GLANCE)))
+        unsure = abs(glance) < _SURE
+        weights, limit = (
+            (_CLOSE_READING, _WORDS_CLOSELY) if unsure else (_GLANCE, _WORDS_AT_A_GLANCE)
+        )
+        ratio = self.counts.log_ratio(words(prose, limit))
+        figures = {"glance": glance, "linear": dot, "words": ratio}
+        # A part's weights are scaled so that they add up to its term of the margin.
+        readings = self.linear.readings(excerpt, _joined(weights, dot, 0) / (dot or 1))
+        by_byte = [0.0] * len(prose)
+        for (start, _), share in zip(
+            spans(prose, limit), self.counts.log_ratios(words(prose, limit)), strict=True
+        ):
+            by_byte[start] = share
+        readings += _scaled(PROSE, excerpt, by_byte, _joined(weights, 0, ratio))
+        if unsure:
+            text = _CLOSELY.of(excerpt)
+            figures["close"] = close = self._closely(text)
+            term = _joined(weights, 0, 0, close)
+            readings += _scaled(_CLOSELY, excerpt, self.close.log_ratios(text), term)
+        return Evidence(readings, figures, second_opinion=unsure)
 
     def rest(self) -> None:
-        self.linear.grams.clear()
+        self.linear.rest()
+
+    def _closely(self, text: bytes) -> float:
+        """The log ratio a byte for a thousand bytes. Shorter text tells less, but not that much."""
+        return self.close.log_ratio(text) / sqrt(1000 * len(text) or 1)
 
 
-def _words(excerpt: Excerpt) -> bytes:
-    return words(skeleton(excerpt.subject + b" " + excerpt.text[:1000]), 100)
+def _joined(
+    weights: tuple[float, float, float], dot: float, ratio: float, close: float = 0
+) -> float:
+    """Each part is squashed first, so that none can outvote the others by being very sure."""
+    return weights[0] * asinh(dot) + weights[1] * tanh(ratio / 2) + weights[2] * asinh(4 * close)
+
+
+def _scaled(sample: Sample, excerpt: Excerpt, weights: list[float], total: float) -> list[Reading]:
+    factor = total / (sum(weights) or 1)
+    return sample.readings(excerpt, [factor * weight for weight in weights])
