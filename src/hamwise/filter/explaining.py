@@ -18,17 +18,19 @@ def explain(judge: Judge, letter: Letter, user: str) -> Explanation:
     shared, own = judge.models.current(user)
     with shared:
         evidence, margin = shared.model.evidence(excerpt), shared.model.margin(excerpt)
-    slope = shared.scale.slope(own.scale if own else None)
+    slope = shared.scale.slope(margin)
     readings = [(reading, slope) for reading in evidence.readings]
     notes = []
     if own is not None:
         assert isinstance(own.model, Personal)
         with own:
-            theirs, ours = own.model.shares(excerpt, shared.scale, own.scale)
-            readings = [(reading, slope * theirs) for reading in evidence.readings]
-            readings += [(r, slope * ours) for r in own.model.evidence(excerpt).readings]
-        shift = slope * (verdict.margin - margin)
-        notes.append(f"Your own lessons moved the score by {shift:+.2f}.")
+            score = shared.scale.score(margin)
+            blend = own.model.blend(excerpt, score, shared.scale, own.scale)
+            own_slope = blend.own * own.scale.slope(own.model.margin(excerpt))
+            readings = [(reading, slope * blend.shared) for reading in evidence.readings]
+            readings += [(reading, own_slope) for reading in own.model.evidence(excerpt).readings]
+        moved = f"Your own lessons moved the score by {blend.score - score:+.2f}."
+        notes.append(f"{moved} {blend.reason}".strip())
     if not verdict.ready:
         notes.append(f"Every verdict is unsure until it has learnt {LESSONS_NEEDED} of each class.")
     elif verdict.label == UNSURE and (reason := judge.why_safe(letter, user)):

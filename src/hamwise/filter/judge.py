@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from hamwise.filter.safe_senders import why_safe
 from hamwise.mail.reader import excerpt_of
+from hamwise.models.scale import verdict_of
 from hamwise.store.snapshot import DamagedSnapshotError
 from hamwise.verdict import SPAM, UNSURE
 
@@ -48,14 +49,15 @@ class Judge:
                 if shared.torn:
                     return None
                 margin = shared.model.margin(excerpt)
-                if own is None:
-                    return shared.scale.verdict(margin, self.settings.ham_cost)
+                score, ham, spam = shared.scale.score(margin), shared.scale.ham, shared.scale.spam
         except DamagedSnapshotError:
             self.models.shared.distrust(shared)
             return None
-        with own:
-            if own.torn:
-                return None
-            layer: Personal = own.model  # type: ignore[assignment]
-            margin = layer.blend(excerpt, margin, shared.scale, own.scale)
-            return shared.scale.verdict(margin, self.settings.ham_cost, own.scale)
+        if own is not None:
+            with own:
+                if own.torn:
+                    return None
+                layer: Personal = own.model  # type: ignore[assignment]
+                score = layer.blend(excerpt, score, shared.scale, own.scale).score
+                ham, spam = ham + own.scale.ham, spam + own.scale.spam
+        return verdict_of(score, margin, ham, spam, self.settings.ham_cost)

@@ -1,8 +1,16 @@
-"""From any model's margin to a verdict: scaling, caution, and the record that they rest on."""
+"""From any model's margin to a verdict: log-odds that mean what they say, and caution.
+
+A model leans toward the class that it is taught more of, so the counts of lessons move the
+margin's zero. Its past performance then sets a slope and a bias, by logistic regression on the
+margin that each lesson had before it was learnt.
+"""
 
 from __future__ import annotations
 
-from math import log, sqrt
+from math import exp, log, sqrt, tanh
+
+import cython
+from cython.cimports.hamwise.models.record import Figures
 
 from hamwise.verdict import HAM, SPAM, UNSURE, Verdict
 
@@ -12,55 +20,144 @@ if TYPE_CHECKING:
 
 #: Nothing is called spam or ham before this many lessons of each class.
 LESSONS_NEEDED = 10
+#: The default of the `ham_cost` setting.
+HAM_COST = 10.0
 
-_LOG_ODDS_A_MARGIN = 7.0
+# Probabilities are for mail of which 30% is spam, whatever the lessons' own share.
+_USUAL_ODDS = 0.3 / 0.7
+# How far the zero moves for each unit of the lessons' log-odds: in a new model, and in an old.
+_YOUNG_LEAN, _OLD_LEAN = 0.2, 0.12
+# The margin of the surest mail, which stays where it is when the zero moves.
+_REACH = 1.3
+# What is believed before any lesson: the slope, and how far slope and bias may be off.
+_SLOPE, _SLOPE_DOUBT, _BIAS_DOUBT = 8.0, 1.5, 0.5
+_LEAST_SLOPE, _LARGEST_BIAS = 3.0, 3.0
+_LESSONS_REMEMBERED = 5000
+_LESSONS_TO_WARM_UP = 10
+# If more than this of the last lessons were mistakes, they are no fair sample of the mail.
+_FAIR_SHARE_WRONG, _LAST_LESSONS = 0.35, 20
 _SURELY_HAM = -1.0
 _RECENT = 200
 
 
+@cython.final
+@cython.cclass
 class Scale:
-    """Counts the lessons, and remembers how the model fared on the recent ones."""
+    ham = cython.declare(cython.longlong, visibility="readonly")
+    spam = cython.declare(cython.longlong, visibility="readonly")
+    memory: object
+    figures = cython.declare(cython.pointer[Figures])
+    misjudged: bytearray
+    zero: cython.double
+    warmth: cython.double
 
     def __init__(self, tables: Tables) -> None:
-        self._counts = tables.open("lessons", 3 * 8).view("q")
-        self._misjudged = tables.open("misjudged", _RECENT).view("B")
+        table = tables.open("scale", cython.sizeof(Figures))
+        self.memory = table.memory  # keeps the address valid
+        self.figures = cython.cast(
+            cython.pointer[Figures], cython.cast(cython.size_t, table.address)
+        )
+        self.misjudged = cython.cast(bytearray, tables.open("misjudged", _RECENT).memory)
+        self._derive()
 
-    @property
-    def ham(self) -> int:
-        return int(self._counts[0])
+    def score(self, margin: cython.double) -> float:
+        """The log-odds of spam."""
+        bias: cython.double = self.warmth * self.figures.bias
+        return self.slope(margin) * (margin - self.zero) + bias
 
-    @property
-    def spam(self) -> int:
-        return int(self._counts[1])
+    @cython.ccall
+    def slope(self, margin: cython.double) -> cython.double:
+        """The log-odds that one unit of margin is worth, on this side of the zero."""
+        room: cython.double = _REACH - self.zero if margin > self.zero else _REACH + self.zero
+        return (
+            self.warmth
+            * (_SLOPE + cython.cast(cython.double, self.figures.more_slope))
+            * _REACH
+            / room
+        )
 
     def note(self, spam: bool, margin: float | None) -> None:
         """Record a lesson, and the margin that it had before it was learnt."""
+        figures = self.figures
         if margin is not None and min(self.ham, self.spam) >= LESSONS_NEEDED:
-            label = self.verdict(margin, 10.0).label
-            self._misjudged[self._counts[2] % _RECENT] = (label == SPAM) != spam
-            self._counts[2] += 1
-        self._counts[spam] += 1
+            score = self.score(margin)
+            wrong = (score > threshold(self.ham, self.spam, HAM_COST)) != spam
+            self.misjudged[int(figures.judged) % _RECENT] = wrong
+            figures.judged += 1
+            figures.share_wrong += (wrong - figures.share_wrong) / min(
+                figures.judged, _LAST_LESSONS
+            )
+            # Users who teach only mistakes would have it conclude that it is always wrong.
+            if figures.share_wrong < _FAIR_SHARE_WRONG and figures.judged > _LAST_LESSONS:
+                self._fit(spam, score)
+        figures.spam += spam
+        figures.ham += not spam
+        self._derive()
 
     def corrections(self) -> tuple[int, int]:
         """How many recent lessons would have been filed wrongly, and out of how many."""
-        return sum(self._misjudged), min(self._counts[2], _RECENT)
+        return sum(self.misjudged), min(int(self.figures.judged), _RECENT)
 
-    def slope(self, own: Scale | None = None) -> float:
-        """The log-odds that one unit of margin is worth."""
-        return _LOG_ODDS_A_MARGIN
+    @cython.cfunc
+    def _fit(self, spam: cython.int, score: cython.double) -> cython.int:
+        """One step of Newton's method."""
+        figures = self.figures
+        level: cython.double = (score / self.warmth - figures.bias) / (_SLOPE + figures.more_slope)
+        odds: cython.double = exp(min(score, 30)) * _odds(self.ham, self.spam) / _USUAL_ODDS
+        expected: cython.double = odds / (1 + odds)
+        # A flat contradiction is more often a wrong label than a wrong slope.
+        likelihood: cython.double = expected if spam else 1 - expected
+        error: cython.double = (spam - expected) * likelihood / (likelihood + 0.01)
+        weight: cython.double = expected * (1 - expected)
+        kept: cython.double = 1 - 1 / _LESSONS_REMEMBERED
+        figures.of_slope = kept * figures.of_slope + weight * level * level
+        figures.of_both = kept * figures.of_both + weight * level
+        figures.of_bias = kept * figures.of_bias + weight
+        of_slope: cython.double = figures.of_slope + _SLOPE_DOUBT**-2
+        of_bias: cython.double = figures.of_bias + _BIAS_DOUBT**-2
+        step: cython.double = error / (of_slope * of_bias - figures.of_both * figures.of_both)
+        more: cython.double = figures.more_slope + step * (of_bias * level - figures.of_both)
+        bias: cython.double = figures.bias + step * (of_slope - figures.of_both * level)
+        figures.more_slope = min(max(more, _LEAST_SLOPE - _SLOPE), _SLOPE)
+        figures.bias = min(max(bias, -_LARGEST_BIAS), _LARGEST_BIAS)
+        return 0
 
-    def verdict(self, margin: float, ham_cost: float, own: Scale | None = None) -> Verdict:
-        """`own` is the scale of a personal layer that has had its say in the margin."""
-        ham, spam = self._counts[0], self._counts[1]
-        if own is not None:
-            ham, spam = ham + own.ham, spam + own.spam
-        fewer = min(ham, spam)
-        score = _LOG_ODDS_A_MARGIN * margin
-        threshold = log(ham_cost) + 8 / sqrt(fewer + 1)
-        ready = fewer >= LESSONS_NEEDED
-        label = UNSURE
-        if ready and score > threshold:
-            label = SPAM
-        elif ready and score < _SURELY_HAM:
-            label = HAM
-        return Verdict(label, score, threshold, margin, ready)
+    @cython.cfunc
+    def _derive(self) -> cython.int:
+        self.ham, self.spam = int(self.figures.ham), int(self.figures.spam)
+        lessons: cython.double = self.ham + self.spam
+        self.warmth = lessons / (lessons + _LESSONS_TO_WARM_UP)
+        lean: cython.double = _OLD_LEAN + (_YOUNG_LEAN - _OLD_LEAN) * _youth(
+            min(self.ham, self.spam)
+        )
+        self.zero = _REACH * tanh(lean * log(_odds(self.ham, self.spam) / _USUAL_ODDS) / _REACH)
+        return 0
+
+
+@cython.ccall
+def threshold(ham: cython.double, spam: cython.double, ham_cost: cython.double) -> cython.double:
+    """The score above which mail is filed, after so many lessons.
+
+    Filing pays where the odds of spam exceed the cost of losing ham. With little ham learnt the
+    odds themselves are in doubt, above all if spam outnumbers it, so they must be higher still.
+    """
+    outnumbered: cython.double = max(log(_odds(ham, spam)), 0)
+    return log(ham_cost) + sqrt(_youth(ham)) + 6 * outnumbered / sqrt(ham + 1)
+
+
+def verdict_of(score: float, margin: float, ham: int, spam: int, ham_cost: float) -> Verdict:
+    needed = threshold(ham, spam, ham_cost)
+    ready = min(ham, spam) >= LESSONS_NEEDED
+    label = SPAM if score > needed else HAM if score < _SURELY_HAM else UNSURE
+    return Verdict(label if ready else UNSURE, score, needed, margin, ready)
+
+
+@cython.cfunc
+def _odds(ham: cython.double, spam: cython.double) -> cython.double:
+    return (spam + 5) / (ham + 5)
+
+
+@cython.cfunc
+def _youth(lessons: cython.double) -> cython.double:
+    """From 1 with no lessons, by a half at 100, toward 0."""
+    return 100 / (100 + lessons)

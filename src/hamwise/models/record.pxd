@@ -1,0 +1,13 @@
+# What `scale.py` keeps of a model's past performance.
+
+cdef struct Figures:
+    double ham
+    double spam
+    double judged
+    double share_wrong
+    double more_slope
+    double bias
+    # The curvature of the likelihood, summed over the lessons.
+    double of_slope
+    double of_both
+    double of_bias
