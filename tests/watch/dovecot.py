@@ -81,7 +81,7 @@ class Dovecot:
         self.folder.chmod(0o755)
         self.certificate = self.folder / "certificate.pem"
         request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2"
-        names = "-subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+        names = "-subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1"
         files = "-keyout key.pem -out certificate.pem"
         command = ["openssl", *f"{request} {names} {files}".split()]
         subprocess.run(command, cwd=self.folder, check=True, capture_output=True)
