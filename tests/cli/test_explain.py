@@ -71,6 +71,12 @@ def test_a_terminal_gets_the_message_tinted(taught):
     assert "48;5" not in at_a_terminal(taught, MIXED, NO_COLOR="1")
 
 
+def test_a_long_message_does_not_flood_the_terminal(taught):
+    shown = at_a_terminal(taught, message("spam", 900, text="casino agenda prize " * 3000))
+    assert "…" in shown
+    assert shown.count("\n") < 200
+
+
 def test_mail_cannot_steer_the_terminal(taught):
     coloured = at_a_terminal(taught, UNRULY, COLUMNS="200")
     assert not re.search(r"\x1b\[(41|5)m", coloured)
@@ -154,7 +160,7 @@ def test_readings_of_one_text_are_added_word_by_word():
         ("spam", 4.5, '1.50 lower it would not be spam. About that much comes from "win".'),
         ("spam", 5.5, 'comes from "win" and "cash".'),
         ("spam", 9.0, "toward spam do not weigh that much."),
-        ("unsure", 2.5, '0.50 higher. About that much comes from "choir".'),
+        ("unsure", 2.5, '0.50 higher. About that much is taken off by "choir".'),
         ("ham", -4.0, "7.00 higher. The strongest passages toward ham do not"),
     ],
 )

@@ -11,7 +11,7 @@ from hamwise.verdict import HAM, SPAM, Verdict
 
 _STRONGEST = 6
 _WORDS_A_PASSAGE = 6
-_LONGEST_QUOTE = 50
+_MOST_QUOTES, _LONGEST_QUOTE = 3, 50
 _WORD, _LINE = re.compile(rb"[^\s>]+>?\s*|[\s>]+"), re.compile(rb"[^\n]*\n|[^\n]+")
 
 
@@ -49,6 +49,12 @@ class Explanation:
     neighbours: list[Neighbour] = field(default_factory=list)
     #: Sentences on anything else that bore on the verdict.
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def starting_score(self) -> float:
+        """What no passage accounts for, such as the allowance for having more of one class."""
+        weights = (piece.weight for pieces in self.parts.values() for piece in pieces)
+        return self.verdict.score - sum(weights)
 
     def strongest(self, spam: bool) -> list[Passage]:
         """The fields and short runs of words that pushed hardest one way."""
@@ -95,6 +101,7 @@ class Explanation:
             "probability": self.verdict.probability,
             "score": self.verdict.score,
             "threshold": self.verdict.threshold,
+            "starting_score": self.starting_score,
             "ready": self.verdict.ready,
             "model": self.model,
             "subject": self.subject,
@@ -117,7 +124,12 @@ class Explanation:
             quotes.append(f'"{text[:_LONGEST_QUOTE]}{"…" * (len(text) > _LONGEST_QUOTE)}"')
             left -= abs(passage.weight)
             if left <= 0:
-                return f"About that much comes from {' and '.join(quotes)}."
+                named = (
+                    " and ".join(quotes)
+                    if len(quotes) <= _MOST_QUOTES
+                    else f"the {len(quotes)} strongest passages toward {side}"
+                )
+                return f"About that much {'comes from' if gap > 0 else 'is taken off by'} {named}."
         return f"The strongest passages toward {side} do not weigh that much." if quotes else ""
 
 

@@ -1,6 +1,7 @@
 """What the page and the terminal both show, with nothing left in it that either would obey."""
 
 from dataclasses import dataclass
+from itertools import groupby
 from math import ceil, copysign
 
 from hamwise.cli.main import printable
@@ -13,7 +14,9 @@ _TITLES = {"subject": "Subject", "text": "Text", "markup": "Links and markup", "
 # So that the heaviest of some trifling weights does not look decisive.
 _LEAST_FULL_WEIGHT = 0.1
 _FAINTEST = 0.05
-_LONGEST_PASSAGE = 100
+_LONGEST_PASSAGE, _LONGEST_PIECE = 100, 5000
+# A shorter stretch without weight may be of words that were read but never seen before.
+_SHORTEST_UNREAD = 200
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,8 @@ class Tinted:
     text: str
     weight: float
     shade: int
+    #: A stretch that had no say, such as the middle of a long text. It may be cut short.
+    unread: bool = False
 
 
 @dataclass(frozen=True)
@@ -29,8 +34,6 @@ class Section:
 
     part: str
     pieces: list[Tinted]
-    #: What follows the pieces, and had no say.
-    unread: str
 
     @property
     def title(self) -> str:
@@ -53,12 +56,14 @@ def sections(explanation: Explanation, most_unread: int) -> list[Section]:
     found = []
     for part, words in parts.items():
         read, whole = "".join(word.text for word in words), wholes.get(part, "")
-        unread = shortened(whole[len(read) :], most_unread) if whole.startswith(read) else ""
-        if read.strip() or unread:
-            found.append(Section(part, [_tinted(word, full) for word in words], unread))
+        pieces = _pieces(words, full, most_unread) if read.strip() else []
+        if whole.startswith(read) and whole != read:
+            pieces.append(Tinted(shortened(whole[len(read) :], most_unread), 0.0, 0, unread=True))
+        if pieces:
+            found.append(Section(part, pieces))
     if fields:
         full = max(full, _full_weight(fields))
-        found.append(Section("header", [_tinted(field, full) for field in fields], ""))
+        found.append(Section("header", [_tinted(field, full) for field in fields]))
     return found
 
 
@@ -68,6 +73,7 @@ def facts(explanation: Explanation) -> list[tuple[str, str]]:
     return [
         ("model", explanation.model),
         ("spam above", f"{verdict.threshold:.2f}" if verdict.ready else "nothing is spam yet"),
+        ("starting score", f"{explanation.starting_score:+.2f}"),
         ("close reading", "ran" if explanation.close_reading else "did not run"),
         *((name, f"{figure:.4g}") for name, figure in explanation.figures.items()),
     ]
@@ -90,6 +96,18 @@ def shortened(text: str, most: int = _LONGEST_PASSAGE) -> str:
     return printable(text[:most]) + "…" * (len(text) > most)
 
 
+def _pieces(words: list[Passage], full: float, most_unread: int) -> list[Tinted]:
+    pieces = []
+    for weightless, group in groupby(words, lambda word: not word.weight):
+        run = list(group)
+        text = "".join(word.text for word in run)
+        if weightless and len(text) >= _SHORTEST_UNREAD:
+            pieces.append(Tinted(shortened(text.rstrip(), most_unread) + " ", 0.0, 0, unread=True))
+        else:
+            pieces += [_tinted(word, full) for word in run]
+    return pieces
+
+
 def _full_weight(pieces: list[Passage]) -> float:
     """The weight that gets the deepest tint. A few long links must not make all words pale."""
     weights = sorted((abs(piece.weight) for piece in pieces if piece.weight), reverse=True)
@@ -99,4 +117,6 @@ def _full_weight(pieces: list[Passage]) -> float:
 def _tinted(piece: Passage, full: float) -> Tinted:
     share = min(1.0, abs(piece.weight) / full)
     shade = ceil(SHADES * share) if share > _FAINTEST else 0
-    return Tinted(printable(piece.text), piece.weight, int(copysign(shade, piece.weight)))
+    return Tinted(
+        shortened(piece.text, _LONGEST_PIECE), piece.weight, int(copysign(shade, piece.weight))
+    )

@@ -19,7 +19,7 @@ from hamwise.cli.main import printable
 from hamwise.filter.explanation import Explanation
 from hamwise.verdict import HAM, SPAM
 
-_MOST_UNREAD = 5000
+_MOST_UNREAD = 2000
 
 
 class _Html(str):
@@ -67,7 +67,7 @@ def _verdict(explanation: Explanation) -> _Html:
 def _message(explanation: Explanation) -> _Html:
     shown = sections(explanation, _MOST_UNREAD)
     blocks = [_section(section) for section in shown] or [_element("p", "The message is empty.")]
-    if any(section.unread for section in shown):
+    if any(piece.unread for section in shown for piece in section.pieces):
         blocks.append(_element("p", "Grey text had no say in the verdict.", kind="faint"))
     return _element("article", *blocks)
 
@@ -76,8 +76,7 @@ def _section(section: Section) -> _Html:
     if section.part == "header":
         body = _table([(_weight(field.weight), _tint(field)) for field in section.pieces])
     else:
-        unread = _element("span", section.unread, kind="faint")
-        body = _element("p", *map(_tint, section.pieces), unread, dir="auto")
+        body = _element("p", *map(_tint, section.pieces), dir="auto")
     heading = _element("h2", section.title, " ", _weight(section.weight))
     return _element("section", heading, body, kind=f"mail {section.part}")
 
@@ -109,6 +108,8 @@ def _table(rows: Sequence[tuple[str, ...]], kind: str = "") -> _Html:
 
 
 def _tint(piece: Tinted) -> _Html:
+    if piece.unread:
+        return _element("span", piece.text, kind="faint")
     return _element("span", piece.text, kind=_shade(piece.shade), title=f"{piece.weight:+.3f}")
 
 

@@ -72,9 +72,12 @@ def _lines(explanation: Explanation, tinted: bool) -> Iterator[Line]:
 def _message(explanation: Explanation) -> Iterator[Line]:
     for section in sections(explanation, _MOST_UNREAD):
         yield [*_heading(section.title), (f" {section.weight:+.2f}", "dim")]
-        pieces = [(piece.text, _TINTS[piece.shade + SHADES]) for piece in section.pieces]
+        pieces = [
+            (piece.text, "dim" if piece.unread else _TINTS[piece.shade + SHADES])
+            for piece in section.pieces
+        ]
         if section.part != "header":
-            yield [*pieces, (section.unread, "dim")]
+            yield pieces
             continue
         for field, (text, tint) in zip(section.pieces, pieces, strict=True):
             if field.shade:
