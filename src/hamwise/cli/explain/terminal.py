@@ -12,7 +12,7 @@ from hamwise.verdict import HAM, SPAM, UNSURE
 #: Stretches of text, each with a style in rich's words.
 Line = list[tuple[str, str]]
 
-_COLOURS = {SPAM: "red", UNSURE: "yellow", HAM: "blue"}
+_COLOURS = {SPAM: "red", UNSURE: "yellow", HAM: "bright_blue"}
 # From ham to spam. Each sets both colours, so that it reads on dark and on light terminals.
 _TINTS = [
     *(f"color(16) on color({number})" for number in (33, 75, 117, 153)),
@@ -44,7 +44,8 @@ def headline(explanation: Explanation) -> str:
 
 def _lines(explanation: Explanation, tinted: bool) -> Iterator[Line]:
     yield [(headline(explanation), f"bold {_COLOURS[explanation.verdict.label]}")]
-    yield [(f"Subject: {printable(explanation.subject)}", "")]
+    if not tinted:
+        yield [(f"Subject: {printable(explanation.subject)}", "")]
     for note in explanation.notes:
         yield [(printable(note), "italic")]
     if tinted:
