@@ -159,12 +159,14 @@ def test_a_dry_run_changes_nothing(person):
     person.settle_in()
     assert "Would learn 30 ham and 30 spam" in watch(person, "--dry-run")
     assert not person.home.exists()
+    person.deliver(b"From: robin@home.example\nTo: shop@offers.example\n\nHello\n", "Sent")
     person.watch()
     person.deliver(spam(100).replace(b"Subject: ", b"Subject: =?utf-8?q?=1B]0;x=07?= "))
+    person.deliver(letters.message("spam", 101, sender="shop@offers.example"))
     person.move(ham(0), "INBOX", "Junk")
     mail, state = person.mail(), files(person.home / "watch")
     said = watch(person, "--dry-run")
-    assert "Would learn 0 ham and 1 spam" in said and "Would move to Junk" in said
+    assert "Would learn 0 ham and 1 spam" in said and said.count("Would move to Junk") == 1
     assert "\x1b" not in said
     assert (person.mail(), files(person.home / "watch")) == (mail, state)
     assert "Moved to Junk" in watch(person, "--once")

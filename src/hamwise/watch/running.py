@@ -64,10 +64,10 @@ def stand_in(filter: Filter, user: str) -> Filter:
     """For a dry run: a filter that knows the same, and keeps nothing."""
     settings, journal = filter.settings, filter.journal
     copy = Filter.scratch(settings)
+    known = journal.correspondents()
     for owner in {SHARED, user, *map(settings.user, settings.trusted_users)}:
         copy.learn_records(records(journal, journal.entries([owner])), owner)
         for own in (False, True):
-            query = "SELECT address FROM correspondents WHERE owner = ? AND own = ?"
-            found = journal.database.rows(query, (owner, int(own)))
-            copy.journal.add_correspondents(owner, [address for (address,) in found], own)
+            found = [address for who, address, kind in known if (who, kind) == (owner, own)]
+            copy.journal.add_correspondents(owner, found, own)
     return copy
