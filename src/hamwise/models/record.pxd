@@ -4,7 +4,9 @@ cdef struct Figures:
     double ham
     double spam
     double judged
-    double share_wrong
+    # Shares of the last lessons.
+    double known
+    double unsure_ham
     double more_slope
     double bias
     # The curvature of the likelihood, summed over the lessons.

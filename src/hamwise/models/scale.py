@@ -34,8 +34,7 @@ _SLOPE, _SLOPE_DOUBT, _BIAS_DOUBT = 8.0, 1.5, 0.5
 _LEAST_SLOPE, _LARGEST_BIAS = 3.0, 3.0
 _LESSONS_REMEMBERED = 5000
 _LESSONS_TO_WARM_UP = 10
-# If more than this of the last lessons were mistakes, they are no fair sample of the mail.
-_FAIR_SHARE_WRONG, _LAST_LESSONS = 0.35, 20
+_LAST_LESSONS, _MOSTLY, _SOME = 20, 0.5, 0.04
 _SURELY_HAM = -1.0
 _RECENT = 200
 
@@ -81,15 +80,22 @@ class Scale:
         figures = self.figures
         if margin is not None and min(self.ham, self.spam) >= LESSONS_NEEDED:
             score = self.score(margin)
-            wrong = (score > threshold(self.ham, self.spam, HAM_COST)) != spam
-            self.misjudged[int(figures.judged) % _RECENT] = wrong
+            filed = score > threshold(self.ham, self.spam, HAM_COST)
+            unsure = not filed and score >= _SURELY_HAM
+            self.misjudged[int(figures.judged) % _RECENT] = filed != spam
             figures.judged += 1
-            figures.share_wrong += (wrong - figures.share_wrong) / min(
+            figures.known += ((filed == spam and not unsure) - figures.known) / min(
                 figures.judged, _LAST_LESSONS
             )
-            # Users who teach only mistakes would have it conclude that it is always wrong.
-            if figures.share_wrong < _FAIR_SHARE_WRONG and figures.judged > _LAST_LESSONS:
-                self._fit(spam, score)
+            figures.unsure_ham += ((unsure and not spam) - figures.unsure_ham) / min(
+                figures.judged, _RECENT
+            )
+            # Fitted to mistakes alone, it would conclude that it is always wrong. A fair sample
+            # has mostly lessons that it knew; failing that, unsure mail of both classes is one.
+            if figures.judged > _LAST_LESSONS and figures.known > _MOSTLY:
+                self._fit(spam, score, _odds(self.ham, self.spam) / _USUAL_ODDS)
+            elif figures.judged > _LAST_LESSONS and figures.unsure_ham > _SOME and unsure:
+                self._fit(spam, score, 1)
         figures.spam += spam
         figures.ham += not spam
         self._derive()
@@ -99,11 +105,11 @@ class Scale:
         return sum(self.misjudged), min(int(self.figures.judged), _RECENT)
 
     @cython.cfunc
-    def _fit(self, spam: cython.int, score: cython.double) -> cython.int:
-        """One step of Newton's method."""
+    def _fit(self, spam: cython.int, score: cython.double, skew: cython.double) -> cython.int:
+        """One step of Newton's method, on a sample with `skew` times the usual odds of spam."""
         figures = self.figures
         level: cython.double = (score / self.warmth - figures.bias) / (_SLOPE + figures.more_slope)
-        odds: cython.double = exp(min(score, 30)) * _odds(self.ham, self.spam) / _USUAL_ODDS
+        odds: cython.double = exp(min(score, 30)) * skew
         expected: cython.double = odds / (1 + odds)
         # A flat contradiction is more often a wrong label than a wrong slope.
         likelihood: cython.double = expected if spam else 1 - expected
@@ -142,7 +148,7 @@ def threshold(ham: cython.double, spam: cython.double, ham_cost: cython.double) 
     odds themselves are in doubt, above all if spam outnumbers it, so they must be higher still.
     """
     outnumbered: cython.double = max(log(_odds(ham, spam)), 0)
-    return log(ham_cost) + sqrt(_youth(ham)) + 6 * outnumbered / sqrt(ham + 1)
+    return log(ham_cost) + sqrt(_youth(ham)) + 5 * outnumbered / sqrt(ham + 1)
 
 
 def verdict_of(score: float, margin: float, ham: int, spam: int, ham_cost: float) -> Verdict:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from hamwise.models.tables import Tables
 
 #: The subject and the text, as the word model reads them too.
-PROSE = Sample(("subject", 200, 0), ("text", 2000, 1000), fold=skeleton)
+PROSE = Sample(("subject", 200, 0), ("text", 1500, 1200), fold=skeleton)
 
 _SAMPLES = (
     PROSE,
@@ -30,7 +30,6 @@ _SAMPLES = (
 )
 _SHARES = (1.0, 1.0, 0.5, 0.15)
 
-_STRONGEST_PULL = 3.0
 _REHEARSED = 12
 
 
@@ -51,13 +50,13 @@ class Linear:
         self._bounds = tables.open("bounds", 4 * 2 * remembered).view("f")
         self._grams: dict[int, Grams] = {}
 
-    def learn(self, lesson: Lesson, grams: Grams, dot: float, trust: float = 1.0) -> None:
-        """`dot` is that of the grams with today's weights; `trust` scales the bound on the pull."""
+    def learn(self, lesson: Lesson, grams: Grams, dot: float, bound: float) -> None:
+        """`dot` is that of the grams with today's weights; `bound` limits the lesson's pull."""
         numbers, spam = self._numbers, cython.cast(cython.int, lesson.spam)
         remembered: cython.longlong = self._remembered
         slot: cython.longlong = 2 * (numbers[spam - 2] % remembered) + spam
         numbers[slot], self._pulls[slot], self._grams[slot] = lesson.number, 0.0, grams
-        self._bounds[slot] = _STRONGEST_PULL * trust**3
+        self._bounds[slot] = bound
         numbers[spam - 2] += 1
         if not self._step(slot, grams, dot):
             return

@@ -12,7 +12,7 @@ from hamwise.models.base import Evidence, Model
 from hamwise.models.cascade.close import Close
 from hamwise.models.cascade.linear import PROSE, Linear, grams_of
 from hamwise.models.cascade.sample import Sample
-from hamwise.models.cascade.trust import Trust
+from hamwise.models.cascade.slips import Slips
 from hamwise.models.ngrams.counts import Counts
 from hamwise.text.fold import unmask
 from hamwise.text.words import spans, words
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from hamwise.models.base import Lesson, Reading, Recall
     from hamwise.models.tables import Tables
 
+    Weights = tuple[float, float, float]
+
 _CLOSELY = Sample(("header", 600, 0), ("subject", 200, 0), ("text", 600, 300), fold=unmask)
 _WORDS_AT_A_GLANCE, _WORDS_CLOSELY = 100, 600
 
@@ -33,11 +35,15 @@ _WORDS_AT_A_GLANCE, _WORDS_CLOSELY = 100, 600
 _GLANCE = (0.62, 0.55, 0.0)
 _CLOSE_READING = (0.33, 0.46, 0.46)
 
+# Careless labels spoil the linear model least, so the weights are then multiplied by these.
+_IF_CARELESS = (1.7, 0.4, 0.1)
+# The most that one lesson may pull on the linear model: with sound labels, and with careless.
+_PULL, _CARELESS_PULL = 3.0, 0.7
+
 _SURE = 0.75
 # Of a lesson that the glance knew, only its words are learnt. The compression model passes over
 # those that it knew itself, too, which keeps its table for the hard cases.
 _CLOSE_KNEW = 0.2
-_BELIEVED = 0.5
 
 
 class Cascade(Model):
@@ -45,7 +51,7 @@ class Cascade(Model):
         super().__init__(options, tables, recall)
         self.linear = Linear(tables, recall, 1 << 20, remembered=500)
         self.counts = Counts(tables.open("words", 8 << 20))
-        self.trust = Trust(tables)
+        self.slips = Slips(tables)
         self._close: Close | None = None
 
     @property
@@ -57,35 +63,34 @@ class Cascade(Model):
     def margin(self, excerpt: Excerpt) -> float:
         prose = PROSE.of(excerpt)
         dot = grams_of(excerpt, prose).dot(self.linear.weights)
-        glance = _joined(_GLANCE, dot, self.counts.log_ratio(words(prose, _WORDS_AT_A_GLANCE)))
+        glance = self._joined(_GLANCE, dot, self.counts.log_ratio(words(prose, _WORDS_AT_A_GLANCE)))
         if abs(glance) >= _SURE:
             return glance
         ratio = self.counts.log_ratio(words(prose, _WORDS_CLOSELY))
-        return _joined(_CLOSE_READING, dot, ratio, self._closely(_CLOSELY.of(excerpt)))
+        return self._joined(_CLOSE_READING, dot, ratio, self._closely(_CLOSELY.of(excerpt)))
 
     def learn(self, lesson: Lesson) -> float:
         prose, sign = PROSE.of(lesson.excerpt), 1 if lesson.spam else -1
         grams, read = grams_of(lesson.excerpt, prose), words(prose, _WORDS_AT_A_GLANCE)
         dot = grams.dot(self.linear.weights)
-        margin = glance = _joined(_GLANCE, dot, self.counts.log_ratio(read))
+        margin = glance = self._joined(_GLANCE, dot, self.counts.log_ratio(read))
         text, close = b"", sign * _CLOSE_KNEW
         if sign * glance < _SURE:
             read, text = words(prose, _WORDS_CLOSELY), _CLOSELY.of(lesson.excerpt)
             close = self._closely(text)
         if abs(glance) < _SURE:
-            margin = _joined(_CLOSE_READING, dot, self.counts.log_ratio(read), close)
-        trust = self.trust.in_lesson(sign * margin)
-        self.linear.learn(lesson, grams, dot, trust)
-        if trust > _BELIEVED:
-            self.counts.learn(read, lesson.spam)
-            if sign * close < _CLOSE_KNEW:
-                self.close.learn(text, lesson.spam)
+            margin = self._joined(_CLOSE_READING, dot, self.counts.log_ratio(read), close)
+        self.slips.note(lesson.spam, margin)
+        self.linear.learn(lesson, grams, dot, _PULL + self.slips.level * (_CARELESS_PULL - _PULL))
+        self.counts.learn(read, lesson.spam)
+        if sign * close < _CLOSE_KNEW:
+            self.close.learn(text, lesson.spam)
         return margin
 
     def evidence(self, excerpt: Excerpt) -> Evidence:
         prose = PROSE.of(excerpt)
         dot = grams_of(excerpt, prose).dot(self.linear.weights)
-        glance = _joined(_GLANCE, dot, self.counts.log_ratio(words(prose, _WORDS_AT_A_GLANCE)))
+        glance = self._joined(_GLANCE, dot, self.counts.log_ratio(words(prose, _WORDS_AT_A_GLANCE)))
         unsure = abs(glance) < _SURE
         weights, limit = (
             (_CLOSE_READING, _WORDS_CLOSELY) if unsure else (_GLANCE, _WORDS_AT_A_GLANCE)
@@ -93,17 +98,17 @@ class Cascade(Model):
         ratio = self.counts.log_ratio(words(prose, limit))
         figures = {"glance": glance, "linear": dot, "words": ratio}
         # A part's weights are scaled so that they add up to its term of the margin.
-        readings = self.linear.readings(excerpt, _joined(weights, dot, 0) / (dot or 1))
+        readings = self.linear.readings(excerpt, self._joined(weights, dot, 0) / (dot or 1))
         by_byte = [0.0] * len(prose)
         for (start, _), share in zip(
             spans(prose, limit), self.counts.log_ratios(words(prose, limit)), strict=True
         ):
             by_byte[start] = share
-        readings += _scaled(PROSE, excerpt, by_byte, _joined(weights, 0, ratio))
+        readings += _scaled(PROSE, excerpt, by_byte, self._joined(weights, 0, ratio))
         if unsure:
             text = _CLOSELY.of(excerpt)
             figures["close"] = close = self._closely(text)
-            term = _joined(weights, 0, 0, close)
+            term = self._joined(weights, 0, 0, close)
             readings += _scaled(_CLOSELY, excerpt, self.close.log_ratios(text), term)
         return Evidence(readings, figures, second_opinion=unsure)
 
@@ -114,12 +119,14 @@ class Cascade(Model):
         """The log ratio a byte for a thousand bytes. Shorter text tells less, but not that much."""
         return self.close.log_ratio(text) / sqrt(1000 * len(text) or 1)
 
-
-def _joined(
-    weights: tuple[float, float, float], dot: float, ratio: float, close: float = 0
-) -> float:
-    """Each part is squashed first, so that none can outvote the others by being very sure."""
-    return weights[0] * asinh(dot) + weights[1] * tanh(ratio / 2) + weights[2] * asinh(4 * close)
+    def _joined(self, weights: Weights, dot: float, ratio: float, close: float = 0) -> float:
+        """Each part is squashed first, so that none can outvote the others by being very sure."""
+        linear, word, compression = weights
+        if level := self.slips.level:
+            linear, word, compression = [
+                weight * factor**level for weight, factor in zip(weights, _IF_CARELESS, strict=True)
+            ]
+        return linear * asinh(dot) + word * tanh(ratio / 2) + compression * asinh(4 * close)
 
 
 def _scaled(sample: Sample, excerpt: Excerpt, weights: list[float], total: float) -> list[Reading]:

@@ -25,6 +25,7 @@ _LEAST_BYTES, _MOST_BYTES, _BYTES_A_LESSON = 1 << 15, 1 << 20, 512
 _HALF_SAY = 4
 # What is left of the shared model's say when the user's own has all of its.
 _SHARED_AT_LEAST = 0.25
+_PULL = 3.0
 _SURE = 9.0
 _A_LESSON_ON_THE_SENDER = 2.5
 _LESSONS_TO_BE_SURE_OF_A_SENDER = 3
@@ -56,7 +57,7 @@ class Personal(Model):
             self.linear.double()
         grams = grams_of(lesson.excerpt, PROSE.of(lesson.excerpt))
         dot = grams.dot(self.linear.weights)
-        self.linear.learn(lesson, grams, dot)
+        self.linear.learn(lesson, grams, dot, _PULL)
         self.familiar.learn(lesson.excerpt, grams.sketch(), lesson.spam)
         return asinh(dot)
 
