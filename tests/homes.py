@@ -1,10 +1,12 @@
 """Looking into homes, and judging them by their journals alone."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 from letters import lessons, message
@@ -73,3 +75,19 @@ def script(name, *arguments, **options):
         text=True,
         **options,
     )
+
+
+@contextmanager
+def scanner(home):
+    """A background filter under load in a process of its own, as a function to put requests."""
+    with script("scanner", home) as process:
+
+        def ask(*request):
+            print(json.dumps(request), file=process.stdin, flush=True)
+            return json.loads(process.stdout.readline())[0]
+
+        ask.kill = process.kill
+        try:
+            yield ask
+        finally:
+            process.kill()

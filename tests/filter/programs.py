@@ -7,6 +7,7 @@ import random
 import shutil
 import sys
 import threading
+import time
 
 from homes import PROBES, scores_of
 from letters import message
@@ -71,15 +72,17 @@ def colleague(home, seed, changes, kind):
 
 def scanner(home):
     """Classify without a pause, and answer a line for each request on standard input."""
-    verdicts, failures = [0], []
+    seconds, failures = [], []
 
     def load():
         for probe, user in zip(itertools.cycle(PROBES), itertools.cycle(USERS)):
+            start = time.perf_counter()
             try:
-                verdicts[0] += filter.classify(probe, user).ready
+                assert filter.classify(probe, user).ready
             except Exception as error:
                 failures.append(repr(error))
-            threading.Event().wait(0.001)
+            seconds.append(time.perf_counter() - start)
+            time.sleep(0.001)
 
     filter = Filter(home, background=True)
     scores_of(filter)
@@ -90,8 +93,11 @@ def scanner(home):
                 say(filter.learn(mail(rest[0]), rest[1], user))
             elif request == "forget":
                 say(filter.forget(mail(rest[0]), user))
-            else:
-                say(scores_of(filter, user) if request == "scores" else [verdicts[0], failures])
+            elif request == "scores":
+                say(scores_of(filter, user))
+            else:  # the verdicts since the last tally, all failures, and the longest verdict
+                say([len(seconds), failures, max(seconds, default=0)])
+                seconds.clear()
         except TemporaryError:
             say("later")
 

@@ -59,6 +59,19 @@ def test_single_lessons_by_many_filters_give_the_model_of_a_rebuild(home):
         assert scores_of(first, "ann") == scores_of(second, "ann") == rebuilt_scores(home, "ann")
 
 
+def test_a_background_filters_next_verdict_knows_a_lesson_given_to_it(home, monkeypatch):
+    monkeypatch.setattr("hamwise.filter.follower._SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr("hamwise.filter.keeper._SECONDS_BETWEEN_LOOKS", 0.001)
+    with Filter(taught(home), background=True) as filter, Filter.scratch() as twin:
+        twin.learn_many(lessons(15))
+        scores_of(filter)
+        for raw, label in [*lessons(6, 100), (message("ham", 100), "spam")]:
+            for user in (None, "ann") if label == "ham" else ("ann",):
+                filter.learn(raw, label, user)
+                twin.learn(raw, label, user)
+                assert scores_of(filter, "ann") == scores_of(twin, "ann")
+
+
 def test_the_journal_keeps_the_newest_of_each_class_and_stops_growing(home):
     configure(home, "max_lessons = 20")
     sizes = []

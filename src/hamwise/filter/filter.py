@@ -177,7 +177,7 @@ class Filter:
         if (keeper := self._keeper) is None:
             self._taught.add(owner)
             return
-        keeper.hear_of_change()
+        keeper.hear_of_change(owner)
         if owner != SHARED:
             self._models.behind.add(owner)
 

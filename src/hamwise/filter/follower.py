@@ -28,6 +28,7 @@ ALWAYS, IF_FREE, NEVER = range(3)
 # More new lessons than this are treated like a rebuild.
 _FEW = 32
 _SECONDS_BETWEEN_SAVES = 5.0
+_SECONDS_FOR_A_SAVE = 0.5
 
 
 class Follower:
@@ -44,7 +45,7 @@ class Follower:
         self._busy = RLock()
         self._saved = 0
         self._saved_at = monotonic()
-        self._distrusted = False
+        self._distrusted = self._rebuilding = False
         self._left_to_others = OUTDATED
 
     def update(self, target: Callable[[], int], rebuild: int) -> Trained:
@@ -66,6 +67,17 @@ class Follower:
             return self.trained
         finally:
             self._busy.release()
+
+    def catch_up(self, target: Callable[[], int]) -> None:
+        """Take in a few new lessons. It waits for a thread that saves, not for a rebuild."""
+        trained = self._usable()
+        if trained is None or trained.fingerprint == target() or self._rebuilding:
+            return
+        if self._busy.acquire(timeout=_SECONDS_FOR_A_SAVE):
+            try:
+                self.update(target, NEVER)
+            finally:
+                self._busy.release()
 
     def distrust(self, trained: Trained | None) -> None:
         """A table of this model's snapshot is damaged: start again from the journal."""
@@ -132,10 +144,15 @@ class Follower:
         if rebuild == NEVER:
             self._left_to_others = wanted
             return
-        with Turn(self._snapshot, wait=rebuild == ALWAYS) as turn:
-            if not turn.taken_by_another:
-                self._replace()
-                self._save(turn)
+        self._rebuilding = True
+        try:
+            with Turn(self._snapshot, wait=rebuild == ALWAYS) as turn:
+                if not turn.taken_by_another:
+                    self._replace()
+                    self._rebuilding = False
+                    self._save(turn)
+        finally:
+            self._rebuilding = False
 
     def _replace(self) -> None:
         """Make a new model aside, while the old one answers."""

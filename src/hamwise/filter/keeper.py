@@ -18,8 +18,8 @@ log = logging.getLogger("hamwise")
 
 
 class Keeper:
-    def __init__(self, models: Models, user: object) -> None:
-        """It stops by itself when `user`, the object that it works for, is gone."""
+    def __init__(self, models: Models, client: object) -> None:
+        """It stops by itself when `client`, the object that it works for, is gone."""
         self._models = models
         # The journal's tick at the last look; and what, when it changes, calls for a full look.
         self._tick = 0
@@ -28,7 +28,7 @@ class Keeper:
         self._stopping = threading.Event()
         self._sweep_is_due = False
         self.hear_of_change()
-        weakref.finalize(user, self._stopping.set)
+        weakref.finalize(client, self._stopping.set)
         # Rebuilds have threads of their own, so that they delay no news of other lessons.
         self._threads = [
             threading.Thread(target=self._repeat, args=(job,), daemon=True, name="hamwise-keeper")
@@ -37,10 +37,11 @@ class Keeper:
         for thread in self._threads:
             thread.start()
 
-    def hear_of_change(self) -> None:
+    def hear_of_change(self, user: str = SHARED) -> None:
         """Look at once, so that the very next verdict knows of a change made here."""
         try:
             self._look()
+            self._models.catch_up(user)
         except (HamwiseError, OSError):
             pass  # the next look will report it
 

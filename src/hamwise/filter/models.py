@@ -107,6 +107,12 @@ class Models:
             follower = self.personal.setdefault(user, follower)
         return follower
 
+    def catch_up(self, user: str) -> None:
+        """Do ahead of the next verdict what it would do, or leave undone, for new lessons."""
+        self.shared.catch_up(lambda: self._target(self.shared.owners))
+        if follower := self.personal.get(user):
+            self.updated(follower, ALWAYS)
+
     def settle(self, user: str) -> None:
         """Bring the models that a user's lessons go into, and their snapshots, up to date."""
         followers = [self.shared] if user in self.shared.owners else []

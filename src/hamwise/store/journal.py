@@ -6,8 +6,6 @@ from time import time
 
 from xxhash import xxh3_64_intdigest
 
-from hamwise.errors import TemporaryError
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -236,18 +234,12 @@ class Journal:
             known.update(rows)
 
     def correspondence(self, owners: Sequence[str], address: str) -> tuple[bool, bool]:
-        """Whether any of the owners has written to an address, and whether from it.
-
-        It is asked on the way to a verdict, so a journal that is out of reach knows of none.
-        """
+        """Whether any of the owners has written to an address, and whether from it."""
         if (known := self.known_correspondents) is not None:
             to, own = (any((owner, address, own) in known for owner in owners) for own in (0, 1))
             return to, own
         query = f"SELECT own FROM correspondents WHERE owner IN ({_places(owners)}) AND address = ?"
-        try:
-            rows = self.database.rows(query, (*owners, address)) if _is_address(address) else []
-        except TemporaryError:
-            rows = []
+        rows = self.database.rows(query, (*owners, address)) if _is_address(address) else []
         return (0,) in rows, (1,) in rows
 
     def correspondents(self, since: int = 0) -> list[tuple[str, str, int]]:

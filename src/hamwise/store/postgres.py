@@ -83,7 +83,7 @@ class Postgres(Database):
             self._writing_lock.release()
 
     def frozen(self) -> Database:
-        return _Frozen(self.connect(), self.name)
+        return _Frozen(self.connect(_USUAL_SECONDS), self.name)
 
     def close(self) -> None:
         with self._writing_lock, self._reading_lock:
@@ -92,7 +92,7 @@ class Postgres(Database):
                     link.close()
             self._reading = self._writing = self._outage = None
 
-    def connect(self, patience: float = _USUAL_SECONDS) -> Link:
+    def connect(self, patience: float) -> Link:
         try:
             from hamwise.store.postgres_link import Link
         except ImportError:
@@ -126,7 +126,7 @@ class Postgres(Database):
                     raise
                 link = None
             if link is None:
-                link = self.connect()
+                link = self.connect(_USUAL_SECONDS)
                 link.begin()
         except TemporaryError as error:
             self._refused = (monotonic(), str(error))
@@ -188,6 +188,11 @@ def _name(address: str) -> str:
     if scheme not in ("postgresql", "postgres"):
         raise UsageError("'journal' must be empty or begin with postgresql://.")
     login, _, place = rest.rpartition("@")
-    if "@" in login or "/" in login:  # libpq would take a piece of the password for a host
-        raise UsageError("In 'journal', write @ as %40 and / as %2F in a name or a password.")
-    return f"{scheme}://{place.partition('?')[0]}"
+    # libpq would take a piece of the password for a host or a port, and name it in its messages.
+    if any(mark in login for mark in "@/?"):
+        raise UsageError("In 'journal', write @ as %40, / as %2F and ? as %3F in a password.")
+    place = place.partition("?")[0]
+    ports = (host.rpartition("]")[2].partition(":")[2] for host in place.split("/")[0].split(","))
+    if not all(port.isdigit() for port in ports if port):
+        raise UsageError("'journal' is no valid PostgreSQL address.")
+    return f"{scheme}://{place}"
