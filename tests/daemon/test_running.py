@@ -202,3 +202,10 @@ def test_connections_past_the_limit_are_told_to_try_later(home):
             assert daemon.spamd("CHECK", SPAM) == b"SPAMD/1.0 75 EX_TEMPFAIL\r\n"
             assert daemon.http("/checkv2", SPAM)[0] == 503
         eventually(lambda: b"Spam: True" in daemon.spamd("CHECK", SPAM))
+
+
+def test_a_missing_extra_is_named(home, tmp_path):
+    (tmp_path / "uvloop.py").write_text("raise ModuleNotFoundError('uvloop')")
+    environment = {**os.environ, "PYTHONPATH": str(tmp_path)}
+    done = needs.hamwise("--home", home, "serve", status=1, env=environment)
+    assert b"needs the 'server' extra" in done.stderr

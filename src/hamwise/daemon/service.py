@@ -49,8 +49,9 @@ class Service:
         self.filter = Filter(home, settings, background=True)
         self._board = board
         self._log = log
-        # Three threads, so that a queue for one kind of work delays no other.
-        self._writer, self._reader, self._listener = (ThreadPoolExecutor(1) for _ in range(3))
+        # A thread for each kind of work, so that none delays another: forgetting takes a rebuild.
+        self._threads = [ThreadPoolExecutor(1) for _ in range(4)]
+        self._writer, self._eraser, self._reader, self._listener = self._threads
         self._heard = board.last_lesson
         self._catching_up: asyncio.Future[Any] | None = None
         try:
@@ -103,7 +104,8 @@ class Service:
 
     async def teach(self, protocol: str, letter: Letter, lesson: str, name: str) -> bool:
         """`lesson` is a label or FORGET. Says, once that is on disk, whether anything changed."""
-        outcome = await asyncio.wrap_future(self._writer.submit(self._teach, letter, lesson, name))
+        thread = self._eraser if lesson == FORGET else self._writer
+        outcome = await asyncio.wrap_future(thread.submit(self._teach, letter, lesson, name))
         self._board.count("lessons", protocol, outcome)
         self._log.add(f"{protocol} lesson={lesson} outcome={outcome}{self._whose(name)}")
         return outcome not in (KNOWN, "unknown")
@@ -120,8 +122,8 @@ class Service:
 
     def close(self) -> None:
         """Finish what the threads have in hand. It blocks."""
-        for threads in (self._writer, self._reader, self._listener):
-            threads.shutdown()
+        for thread in self._threads:
+            thread.shutdown()
         self.filter.close()
 
     def _name(self, name: str) -> str:
