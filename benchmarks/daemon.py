@@ -28,6 +28,7 @@ from hamwise.protocols.milter import CONTINUE, packet
 _HOST = "127.0.0.1"
 _CLIENTS, _SOAK_CLIENTS = 8, 100
 _ROUNDS, _PASSES = 3, 6
+_SECONDS_BETWEEN_SAMPLES = 0.1
 _LESSONS_A_SECOND, _LESSONS_A_REBUILD = 10, 50
 _NEGOTIATION = packet(b"O", bytes.fromhex("00000006 000001ff 001fffff"))
 
@@ -147,14 +148,18 @@ def megabytes(pid: int) -> Memory:
     return sum(map(int, pss)) * 1024 / 1e6, sum(map(int, rss)) * 1024 / 1e6
 
 
-def teach(pid: int, port: int, mail: Mail, done: threading.Event, samples: list[Memory]) -> int:
-    """Give lessons, and sample the memory after each, until told to stop. Says how many."""
+def sample(pid: int, samples: list[Memory], done: threading.Event) -> None:
+    while not done.wait(_SECONDS_BETWEEN_SAMPLES):
+        samples.append(megabytes(pid))
+
+
+def teach(port: int, mail: Mail, done: threading.Event) -> int:
+    """Give lessons until told to stop. Says how many."""
     post = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
     for number, (raw, label) in enumerate(mail, 1):
         post(f"http://{_HOST}:{port}/learn{label}", raw).close()
         if number % _LESSONS_A_REBUILD == 0:
             post(f"http://{_HOST}:{port}/forget", raw).close()
-        samples.append(megabytes(pid))
         if done.wait(1 / _LESSONS_A_SECOND):
             return number
     return len(mail)
@@ -165,8 +170,9 @@ def soak(pid: int, ports: dict[str, int], mail: Mail, count: int) -> str:
     done = threading.Event()
     samples: list[Memory] = []
     rows, speeds = [], []
-    with ThreadPoolExecutor(1) as teacher:
-        given = teacher.submit(teach, pid, ports["http"], mail, done, samples)
+    with ThreadPoolExecutor(2) as threads:
+        given = threads.submit(teach, ports["http"], mail, done)
+        sampling = threads.submit(sample, pid, samples, done)
         try:
             for quarter in range(1, 5):
                 first = len(samples)
@@ -177,9 +183,11 @@ def soak(pid: int, ports: dict[str, int], mail: Mail, count: int) -> str:
                 rows.append([f"up to {count * quarter // 4:,}", *cells])
         finally:
             done.set()
+    sampling.result()
     method = f"""
-        Memory of all the daemon's processes, as the median (and the highest) of samples taken after
-        each lesson. {_SOAK_CLIENTS} clients ask over spamd's protocol and HTTP in turn, and get
+        Memory of all the daemon's processes, as the median (and the highest) of samples taken every
+        {_SECONDS_BETWEEN_SAMPLES} s.
+        {_SOAK_CLIENTS} clients ask over spamd's protocol and HTTP in turn, and get
         {harmonic_mean([speed.rate for speed in speeds]):,.0f} verdicts a second. Meanwhile another
         gives {given.result():,} lessons and takes every {_LESSONS_A_REBUILD}th back, which costs a
         rebuild. "Resident" is the sum of the processes' PSS, which counts a page that they share
