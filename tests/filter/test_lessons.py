@@ -122,6 +122,20 @@ def test_a_journal_that_is_moved_into_place_is_taken_up(home, tmp_path, backgrou
     assert scores(home) == scores_after(lessons(16, 100))
 
 
+def test_a_filter_that_notices_a_new_journal_late_spoils_no_lesson_in_it(home, tmp_path):
+    backup = taught(tmp_path / "backup", 15, 100)
+    with Filter(home) as early, Filter(home) as late:
+        for filter in (early, late):
+            filter.learn_many(lessons(15))
+            scores_of(filter)
+        (backup / "journal.sqlite").rename(home / "journal.sqlite")
+        early.learn_many(lessons(1, 115))
+        late.learn_many(lessons(1, 116))
+        early.learn_many(lessons(1, 117))
+        assert rebuilt_scores(home) == scores_after(lessons(18, 100))
+    assert scores(home) == scores_after(lessons(18, 100))
+
+
 def test_a_background_filter_outlives_snapshot_files_that_are_cut_short(home):
     expected = scores(taught(home))
     with Filter(home, background=True) as filter:

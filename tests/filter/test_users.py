@@ -4,7 +4,7 @@ import json
 
 import needs
 from homes import PROBES, configure, rebuilt_scores, scores, scores_of, taught
-from letters import lessons, message
+from letters import lessons
 
 from hamwise import Filter
 

@@ -104,7 +104,7 @@ class Postgres(Database):
     def _read(self, query: str, values: Sequence[object]) -> list[Any]:
         if link := self._reading:
             try:
-                return link.rows(query, values)
+                return link.read(query, values)
             except TemporaryError:
                 self._reading = None
                 self.reopened += 1
@@ -113,7 +113,7 @@ class Postgres(Database):
                     raise
                 # Else the server may have been restarted, and be there again.
         self._reading = self.connect(self._patience)
-        return self._reading.rows(query, values)
+        return self._reading.read(query, values)
 
     def _begin(self) -> None:
         link, self._writing = self._writing, None

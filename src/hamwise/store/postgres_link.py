@@ -98,6 +98,12 @@ class Link:
                     return []
             raise self._explained(error) from None
 
+    def read(self, query: str, values: Sequence[object]) -> list[Any]:
+        """Like `rows`; before the first lesson it puts no error in the server's log."""
+        if not self.has_tables:
+            self._look_at_tables()
+        return self.rows(query, values) if self.has_tables else []
+
     def begin(self) -> None:
         """Start a change, making the tables if there are none. A failure closes the link."""
         try:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 FILE_NAME = "journal.sqlite"
 
+_BESIDE = (f"{FILE_NAME}-shm", f"{FILE_NAME}-wal")
 _APPLICATION_ID = 0x68616D77  # "hamw"
 _PATIENCE_SECONDS = 120
 _SECONDS_BETWEEN_LOOKS = 0.1
@@ -35,6 +36,7 @@ class _Line:
         #: The file that was opened, and until when it is taken to be the journal still.
         self.identity: object = None
         self.trusted_until = 0.0
+        self.log: int | None = None
 
     def close(self) -> None:
         with self.lock:
@@ -115,7 +117,7 @@ class Sqlite(Database):
     def scrub(self) -> None:
         """Deleted rows are zeroed in the file, but older copies of them lie in the log."""
         deadline = monotonic() + _PATIENCE_SECONDS
-        while self.path and self.exists() and not self._empty_log(self._writing):
+        while self.path and self.exists() and not self._empty_log():
             if monotonic() > deadline:
                 raise TemporaryError(f"Another program keeps {self.name} from being wiped.")
             sleep(0.02)
@@ -129,12 +131,12 @@ class Sqlite(Database):
         self._reading.close()
         self._writing.close()
 
-    def _empty_log(self, line: _Line) -> bool:
+    def _empty_log(self) -> bool:
         """It holds up all writers while it waits for readers, so it does not wait for long."""
+        line = self._writing
         with line.lock:
             try:
-                if line.connection is None:
-                    self._open(line, for_writing=True)
+                self._open(line, for_writing=True)
                 assert line.connection
                 line.connection.execute("PRAGMA busy_timeout = 50")
                 try:
@@ -149,8 +151,7 @@ class Sqlite(Database):
         """Connect to the file that is the journal now: it may have been deleted or replaced."""
         if line.connection and self._identity(line.mode) != line.identity:
             try:
-                if line.mode == _WRITABLE and self.exists():
-                    self._empty_log(line)  # or SQLite would apply it to the new file
+                self._discard_log(line.log)
             finally:
                 line.close()
                 self.reopened += 1
@@ -162,7 +163,23 @@ class Sqlite(Database):
             line.mode = self._mode(for_writing)
             line.identity = self._identity(line.mode)
             line.connection = self._connect(line.mode, for_writing)
+            line.log = self._log() if line.mode == _WRITABLE else None
         line.trusted_until = float("inf") if for_writing else monotonic() + _SECONDS_BETWEEN_LOOKS
+
+    def _log(self) -> int | None:
+        """The inode of the write-ahead log."""
+        try:
+            return os.stat(f"{self.path}-wal").st_ino if self.path else None
+        except FileNotFoundError:
+            return None
+
+    def _discard_log(self, log: int | None) -> None:
+        """SQLite finds a log by its name, and would apply a former journal's to the new one."""
+        if self.path and log is not None and self._log() == log:
+            with files.Folder(os.path.dirname(self.path)) as home:
+                home.lock()
+                if self._log() == log:
+                    home.remove(*_BESIDE)
 
     def _identity(self, mode: str) -> object:
         if self.path is None:
@@ -185,8 +202,7 @@ class Sqlite(Database):
             if self.exists():
                 return  # another process was first
             draft = f"{FILE_NAME}.new"
-            # The log of a deleted journal would be applied to this one.
-            home.remove(*(name for name in home.names() if name.startswith(f"{FILE_NAME}-")))
+            home.remove(*_BESIDE)  # those of a journal that was deleted
             home.create(draft)
             connection = sqlite3.connect(_address(f"{self.path}.new", _WRITABLE), uri=True)
             try:
