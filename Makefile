@@ -39,9 +39,11 @@ $(BIN)/python:
 .venv/installed: pyproject.toml setup.py $(COMPILED) | $(BIN)/python
 	@echo "Compiling and installing hamwise in .venv; this takes a minute or two."
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e .
+	@$(BIN)/python -m compileall -q src
 	@touch $@
 
 .venv/developing: pyproject.toml setup.py $(COMPILED) | $(BIN)/python
 	@echo "Compiling hamwise and installing its tools in .venv; this takes a few minutes."
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.[dev]'
+	@$(BIN)/python -m compileall -q src
 	@touch .venv/installed $@

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from hamwise.filter.explanation import Explanation, Neighbour, passages
 from hamwise.filter.judge import Judge
+from hamwise.filter.safe_senders import why_not_safe
 from hamwise.mail.letter import Letter
 from hamwise.mail.reader import excerpt_of
 from hamwise.models.personal import Personal
@@ -35,6 +36,8 @@ def explain(judge: Judge, letter: Letter, user: str) -> Explanation:
         notes.append(f"Every verdict is unsure until it has learnt {LESSONS_NEEDED} of each class.")
     elif verdict.label == UNSURE and (reason := judge.why_safe(letter, user)):
         notes.append(f"The sender is safe, so this is at worst unsure: {reason}")
+    if doubt := why_not_safe(letter, user, judge.settings, judge.models.journal):
+        notes.append(doubt)
     return Explanation(
         verdict,
         str(judge.models.spec),

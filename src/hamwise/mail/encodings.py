@@ -20,6 +20,10 @@ def undo_transfer(data: bytes, encoding: bytes) -> bytes:
 def to_utf8(data: bytes, charset: bytes) -> bytes:
     encoding = webencodings.lookup(charset.decode("latin-1")) or webencodings.UTF8
     text: str = webencodings.decode(data, encoding)[0]
+    if not text.isascii():
+        from unicodedata import normalize
+
+        text = normalize("NFC", text)
     return text.encode("utf-8", "replace")
 
 

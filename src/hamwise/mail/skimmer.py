@@ -39,6 +39,7 @@ class Skimmer:
     vital_seen: set[bytes]
     unread: bytearray  # the start of the message, or of a line that has not ended yet
     opened: cython.bint
+    old_mac: cython.bint  # lines end in CR alone
     in_header: cython.bint
     outermost: cython.bint
     finished: cython.bint
@@ -96,7 +97,10 @@ class Skimmer:
                 self.unread += data
                 return 0
             self.opened = True
+            self.old_mac = b"\r" in data[: _OPENING - 1] and b"\n" not in data[:_OPENING]
             at = self._open(data)
+        if self.old_mac:
+            data = data.replace(b"\r", b"\n")
         size: cython.Py_ssize_t = len(data)
         if self.left >= 0:
             size = min(size, at + self.left)
@@ -133,7 +137,7 @@ class Skimmer:
     def _line(self, line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
         while size and line[size - 1] == 13:
             size -= 1
-        if 2 < size < 256 and line[0] == ord("-") and line[1] == ord("-"):  # noqa: SIM102
+        if 2 < size < _FIELD_LIMIT and line[0] == ord("-") and line[1] == ord("-"):  # noqa: SIM102
             if self._boundary(line[2:size].rstrip()):
                 return 0
         if self.in_header:
@@ -176,7 +180,7 @@ class Skimmer:
                 at += 1
             return self._extend_field(line + at + 1, size - at - 1)
         if size > 5 and (memcmp(line, b"From ", 5) == 0 or memcmp(line, b">From ", 6) == 0):  # noqa: SIM102
-            if line[:size].count(b":"):  # a mailbox's separator, which has a time of day
+            if _is_envelope(line[:size]):
                 return 0
         if self.outermost and self.header_room == _HEADER_LIMIT and not line[:size].strip():
             return 0  # blank lines before the message
@@ -281,6 +285,12 @@ def _name_size(line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.Py
     while colon < size and line[colon] == 32:
         colon += 1
     return at if colon < size and line[colon] == ord(":") else 0
+
+
+@cython.cfunc
+def _is_envelope(line: bytes) -> cython.bint:
+    """A mailbox's `From ` line has an address or a time of day, which a sentence seldom has."""
+    return b":" in line or b"@" in line or len(line.split()) < 3
 
 
 @cython.cfunc

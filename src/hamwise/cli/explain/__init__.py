@@ -20,7 +20,6 @@ from hamwise.cli.explain import page, terminal
 from hamwise.cli.main import printable
 from hamwise.cli.parser import add_model_option, open_filter
 from hamwise.errors import UsageError
-from hamwise.filter.safe_senders import why_not_safe
 from hamwise.mail.letter import Letter
 from hamwise.mail.mailbox import messages
 
@@ -43,9 +42,6 @@ def run(arguments: argparse.Namespace) -> int:
     letter = _only_message(arguments.path)
     with open_filter(arguments) as filter:
         explanation = filter.explain(letter, arguments.user)
-        user = filter.settings.user(arguments.user)
-        if doubt := why_not_safe(letter, user, filter.settings, filter.journal):
-            explanation.notes.append(doubt)
     if target is not None:
         _write_privately(target, page.render(explanation))
     if arguments.json:

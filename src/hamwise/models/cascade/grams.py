@@ -22,7 +22,7 @@ _MOST_PARTS = cython.declare(cython.int, 8)
 @cython.final
 @cython.cclass
 class Grams:
-    """A vector of length at most 1. A hash's low bits choose a weight, and its top bit a sign."""
+    """A sparse vector. A hash's low bits choose a weight, and its top bit a sign."""
 
     #: The square of its length.
     size = cython.declare(cython.double, visibility="readonly")
@@ -32,7 +32,10 @@ class Grams:
     values = cython.declare("float[8]")
 
     def __init__(self, texts: Sequence[bytes], shares: Sequence[float]) -> None:
-        """Each text is a part of the message, and has its share of the squared length."""
+        """Each text is a part of the message, and adds its share to the squared length.
+
+        No part's values depend on the others, so that added markup cannot water the text down.
+        """
         text: bytes
         room: cython.Py_ssize_t = 1
         for text in texts:
@@ -41,7 +44,6 @@ class Grams:
         if not self.hashes:
             raise MemoryError
         self.parts = min(len(texts), _MOST_PARTS)
-        total: cython.double = 0
         part: cython.int
         end: cython.int = 0
         for part in range(self.parts):
@@ -50,15 +52,10 @@ class Grams:
             size: cython.int = len(text)
             with cython.nogil:
                 count: cython.int = _distinct(source, size, part, self.hashes + end, cython.NULL)
-            share: cython.double = shares[part] if count else 0
+            share: cython.double = shares[part]
             end += count
-            total += share
             self.size += share * count / max(count, _FEW)
             self.ends[part], self.values[part] = end, sqrt(share / max(count, _FEW))
-        if total:
-            self.size /= total
-            for part in range(self.parts):
-                self.values[part] /= sqrt(total)
 
     def __dealloc__(self) -> None:
         free(self.hashes)

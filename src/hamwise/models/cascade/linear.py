@@ -56,7 +56,7 @@ class Linear:
         remembered: cython.longlong = self._remembered
         slot: cython.longlong = 2 * (numbers[spam - 2] % remembered) + spam
         numbers[slot], self._pulls[slot], self._grams[slot] = lesson.number, 0.0, grams
-        self._bounds[slot] = bound
+        self._bounds[slot] = bound / max(grams.size, 1)
         numbers[spam - 2] += 1
         if not self._step(slot, grams, dot):
             return

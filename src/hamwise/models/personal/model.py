@@ -21,10 +21,11 @@ if TYPE_CHECKING:
 
 # The weights start small, since most users teach little, and double as lessons come.
 _LEAST_BYTES, _MOST_BYTES, _BYTES_A_LESSON = 1 << 15, 1 << 20, 512
-# With this many lessons of each class, the user's own model has half of its full say.
-_HALF_SAY = 4
+# With this many lessons of each class the user's own model has half of its full say, if neither
+# class outnumbers the other. Ham may do so four to one before that counts.
+_HALF_SAY, _HAM_ALLOWED = 0.2, 4
 # What is left of the shared model's say when the user's own has all of its.
-_SHARED_AT_LEAST = 0.25
+_SHARED_AT_LEAST = 0.4
 _PULL = 3.0
 _SURE = 9.0
 _A_LESSON_ON_THE_SENDER = 2.5
@@ -77,7 +78,8 @@ class Personal(Model):
         grams = grams_of(excerpt, PROSE.of(excerpt))
         fewer = min(own.ham, own.spam)
         shared_knows = min(shared.ham, shared.spam, LESSONS_NEEDED) / LESSONS_NEEDED
-        ours = fewer / (fewer + _HALF_SAY * shared_knows) if fewer else 0.0
+        lopsided = max(1, own.spam / (fewer or 1), own.ham / (fewer or 1) / _HAM_ALLOWED)
+        ours = fewer / (fewer + _HALF_SAY * lopsided**2 * shared_knows) if fewer else 0.0
         theirs = 1 - ours * (1 - _SHARED_AT_LEAST * shared_knows)
         if ours:
             score = theirs * score + ours * own.score(asinh(grams.dot(self.linear.weights)))
