@@ -3,7 +3,6 @@
 import gc
 import random
 import shutil
-import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -176,9 +175,10 @@ def test_a_filter_that_is_never_closed_loses_nothing_and_leaves_no_thread(home, 
     assert scores(home) == scores_after(lessons(15))
 
 
-def test_a_verdict_does_not_wait_for_a_writer(home):
-    expected = scores(taught(home))
-    writer = sqlite3.connect(home / "journal.sqlite", isolation_level=None)
-    writer.executescript("BEGIN IMMEDIATE; DELETE FROM lessons")
-    assert scores(home) == expected
-    writer.close()
+def test_a_verdict_does_not_wait_for_a_writer_even_to_note_a_users_first(home):
+    expected = scores(taught(taught(home), 2, 100, "ann"))
+    with Filter(home) as writer:
+        with writer.journal.database.transaction():
+            writer.journal.database.run("DELETE FROM lessons")
+            assert scores(home) == expected != scores(home, "ann")
+        assert not writer.journal.head("ann").judged

@@ -156,12 +156,13 @@ class Models:
         self._remove_folders(folders.difference(map(_folder_name, users)))
 
     def note_verdicts(self) -> None:
-        judged, self.judged = self.judged, set()
+        """It is only a hint for `status`, so it neither waits for a writer nor fails."""
         try:
-            if judged:
+            if self.judged and not self.journal.database.is_busy():
+                judged, self.judged = self.judged, set()
                 self.journal.note_verdicts(list(judged))
-        except HamwiseError:
-            pass  # only a hint for `status`, and classifying must work in a read-only home
+        except (HamwiseError, OSError):
+            pass  # classifying must work in a read-only home
 
     def _account(self, follower: Follower, trained: Trained) -> None:
         if len(self.personal) > 4:

@@ -53,6 +53,10 @@ class Database:
         """This thread's statements as one durable change, or none if an exception ends it."""
         raise NotImplementedError
 
+    def is_busy(self) -> bool:
+        """Whether a transaction would have to wait for another, as far as that is known."""
+        return False
+
     def run(self, statement: str, values: Sequence[object] = ()) -> None:
         """Change something, inside a transaction."""
         self.rows(statement, values)

@@ -55,6 +55,7 @@ class Sqlite(Database):
         # Reading has its own connection, so that no verdict waits for a lesson's disk write.
         self._reading = _Line() if path else self._writing
         self._writer = 0
+        self._turn: files.Folder | None = None
 
     def exists(self) -> bool:
         return self._identity(_WRITABLE) is not None
@@ -76,6 +77,7 @@ class Sqlite(Database):
         self._writing.lock.acquire()
         try:
             self._open(self._writing, for_writing=True)
+            self._turn = self._take_turn(_PATIENCE_SECONDS) if self.path else None
             self._writer = get_ident()
             self.run("BEGIN IMMEDIATE")
         except BaseException as error:
@@ -96,9 +98,19 @@ class Sqlite(Database):
                 if line.connection and line.connection.in_transaction:
                     self.run("ROLLBACK")
             finally:
-                self._writer = 0
+                turn, self._turn, self._writer = self._turn, None, 0
+                if turn:
+                    turn.close()
                 self._reading.trusted_until = 0.0  # it must read the file that was written
                 line.lock.release()
+
+    def is_busy(self) -> bool:
+        try:
+            if self.path and self.exists():
+                self._take_turn(0).close()
+        except TemporaryError:
+            return True
+        return False
 
     def frozen(self) -> Sqlite:
         view = Sqlite(self.path)
@@ -131,6 +143,28 @@ class Sqlite(Database):
         self._reading.close()
         self._writing.close()
 
+    def _take_turn(self, seconds: float) -> files.Folder:
+        """The lock on the home, which covers each commit and checkpoint.
+
+        SQLite lets one connection checkpoint while another commits, and before version 3.51.3 that
+        can lose the commit (the "WAL-reset bug").
+        """
+        assert self.path
+        deadline = monotonic() + seconds
+        home = files.Folder(os.path.dirname(self.path))
+        try:
+            while True:
+                try:
+                    home.lock(wait=False)
+                    return home
+                except BlockingIOError:
+                    if monotonic() >= deadline:
+                        raise TemporaryError(f"Another program holds {self.name}.") from None
+                    sleep(0.002)
+        except BaseException:
+            home.close()
+            raise
+
     def _empty_log(self) -> bool:
         """It holds up all writers while it waits for readers, so it does not wait for long."""
         line = self._writing
@@ -141,7 +175,8 @@ class Sqlite(Database):
                 line.connection.execute("PRAGMA busy_timeout = 50")
                 try:
                     query = "PRAGMA wal_checkpoint(TRUNCATE)"
-                    return not line.connection.execute(query).fetchall()[0][0]
+                    with self._take_turn(_PATIENCE_SECONDS):
+                        return not line.connection.execute(query).fetchall()[0][0]
                 finally:
                     line.connection.execute(f"PRAGMA busy_timeout = {_PATIENCE_SECONDS * 1000}")
             except sqlite3.Error as error:
