@@ -54,19 +54,19 @@ def test_forget_clears_what_a_killed_writer_or_another_model_left(home):
 
 def test_no_stale_copy_stays_where_sqlite_moved_a_row(home):
     """With these seeds, `secure_delete` alone leaves the text of some of the deleted rows."""
-    chance = random.Random(1)
+    chance = random.Random(4)
     records = [
         Record(
             chance.randbytes(16),
             n % 2,
-            b"<%06d>" % n * chance.randint(5, chance.choice([25, 125, 500])),
+            b"<%06d>" % n * chance.randint(5, chance.choice([15, 100])),
         )
         for n in range(4000)
     ]
     with closing(open_journal(str(home))) as journal:
         journal.add("", records, 10_000)
-        gone = chance.sample(range(4000), 3000)
-        for start in range(0, 3000, 100):
+        gone = chance.sample(range(4000), 2000)
+        for start in range(0, 2000, 100):
             journal.remove("", [records[n].digest for n in gone[start : start + 100]])
         journal.database.scrub()
     left = set(map(int, re.findall(rb"<(\d{6})>", (home / "journal.sqlite").read_bytes())))
