@@ -62,7 +62,7 @@ def test_awkward_mail_reads_the_same_in_parts_as_whole(person, monkeypatch):
 
     def read(letter):
         texts = [(part.html, text.strip()) for part, text in letter.texts(True)]
-        return letter.digest, letter.fields, texts, letter.attachments
+        return letter.digest, letter.header, texts, letter.attachments
 
     pairs = zip(paths, whole, fetched(person), strict=True)
     assert [path.name for path, one, other in pairs if read(one) != read(other)] == []

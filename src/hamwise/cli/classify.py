@@ -10,7 +10,9 @@ examples:
 
 from __future__ import annotations
 
+import io
 import sys
+from itertools import islice
 
 from hamwise.cli.main import complain, printable
 from hamwise.cli.parser import add_model_option, open_filter
@@ -18,6 +20,7 @@ from hamwise.cli.progress import counted
 from hamwise.cli.workers import cores, in_order
 from hamwise.errors import HamwiseError, UsageError, describe
 from hamwise.mail.folders import files
+from hamwise.mail.letter import Letter
 from hamwise.mail.mailbox import messages_in, sections
 
 TYPE_CHECKING = False
@@ -26,7 +29,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
     from hamwise.filter import Filter
-    from hamwise.mail.letter import Letter
     from hamwise.mail.mailbox import Section
 
     #: Places in the list of files, each with the section of the file to read, or None for all.
@@ -53,6 +55,8 @@ def run(arguments: argparse.Namespace) -> int:
     listed = [file for path in arguments.paths for file in files(path)]
     results = _results(arguments, listed)
     line = _json_lines() if arguments.json else _plain_line
+    if isinstance(sys.stdout, io.TextIOWrapper):  # PYTHONUNBUFFERED would make a write of each line
+        sys.stdout.reconfigure(write_through=False, line_buffering=sys.stdout.isatty())
     write = sys.stdout.write
     status = number = last_place = 0
     for place, numbered, label, probability, score in (
@@ -98,26 +102,29 @@ def _tasks(listed: list[tuple[str, int]]) -> list[Task]:
 def _classify(
     filter: Filter, user: str | None, listed: list[tuple[str, int]], task: Task
 ) -> Iterator[Result]:
-    current = (0, False)
-    complaints: list[Result] = []
+    found = _found(listed, task)
+    while some := list(islice(found, _FILES_A_TASK)):
+        letters = [letter for _, _, letter in some if isinstance(letter, Letter)]
+        verdicts = iter(filter.classify_many(letters, user))
+        for place, numbered, letter in some:
+            if isinstance(letter, Letter):
+                verdict = next(verdicts)
+                yield place, numbered, verdict.label, verdict.probability, verdict.score
+            else:
+                yield place, False, letter, -1, numbered
 
-    def letters() -> Iterator[Letter]:
-        nonlocal current
-        for place, section in task:
-            try:
-                for message in messages_in(*listed[place], section):
-                    if message.stray:
-                        sentence = f"{message.path} {message.doubt}, so it was passed over."
-                        complaints.append((place, False, sentence, -1, 0))
-                    else:
-                        current = (place, bool(message.number or section))
-                        yield message.letter
-            except (OSError, HamwiseError) as error:  # the other files still get their verdicts
-                complaints.append((place, False, describe(error), -1, 1))
 
-    for verdict in filter.classify_many(letters(), user):
-        yield *current, verdict.label, verdict.probability, verdict.score
-    yield from complaints
+def _found(listed: list[tuple[str, int]], task: Task) -> Iterator[tuple[int, bool, Letter | str]]:
+    """Each letter and whether its file has several; or a complaint and whether it is a failure."""
+    for place, section in task:
+        try:
+            for message in messages_in(*listed[place], section):
+                if message.stray:
+                    yield place, False, f"{message.path} {message.doubt}, so it was passed over."
+                else:
+                    yield place, bool(message.number or section), message.letter
+        except (OSError, HamwiseError) as error:  # the other files still get their verdicts
+            yield place, True, describe(error)
 
 
 def _plain_line(source: str, label: str, probability: float, score: float) -> str:

@@ -8,6 +8,7 @@ examples:
   hamwise learn --ham ~/Maildir --spam ~/Maildir/.Junk
   hamwise learn --ham inbox.mbox archive.mbox.gz
   hamwise learn --spam < message.eml
+  hamwise learn --sent ~/Maildir/.Sent
 """
 
 from __future__ import annotations
@@ -33,12 +34,22 @@ if TYPE_CHECKING:
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--ham", nargs="*", action="extend", metavar="PATH", help="good mail")
     parser.add_argument("--spam", nargs="*", action="extend", metavar="PATH", help="spam")
+    parser.add_argument(
+        "--sent", nargs="+", action="extend", metavar="PATH", help="your own mail, for safe senders"
+    )
     add_model_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     given = {label: getattr(arguments, label) for label in (HAM, SPAM)}
     paths = {label: named or ["-"] for label, named in given.items() if named is not None}
+    if arguments.sent:
+        from hamwise.cli.sent import learn_sent
+
+        with open_filter(arguments) as filter:
+            print(learn_sent(filter, arguments.sent, arguments.user))
+        if not paths:
+            return 0
     if not paths:
         raise UsageError("Give --ham PATH or --spam PATH; see hamwise learn --help.")
     if sum(named.count("-") for named in paths.values()) > 1:

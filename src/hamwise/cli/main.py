@@ -74,6 +74,7 @@ def main(words: list[str]) -> int:
     from hamwise.cli.parser import parse
 
     arguments = parse(words)
+    gc.freeze()
     gc.enable()
     status: int = arguments.run(arguments)
     return status

@@ -42,12 +42,16 @@ examples:
   hamwise COMMAND --help"""
 
 
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    # With no width it would import shutil to ask the terminal, even when no help is shown.
+    return argparse.RawDescriptionHelpFormatter(prog, width=100)
+
+
 class Parser(argparse.ArgumentParser):
     """A wrong call is one sentence, like any other failure."""
 
     def __init__(self, **options: Any) -> None:
-        options.setdefault("formatter_class", argparse.RawDescriptionHelpFormatter)
-        super().__init__(**{"allow_abbrev": False, **options})
+        super().__init__(**{"allow_abbrev": False, "formatter_class": _formatter, **options})
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message[0].upper()}{message[1:]}; see {self.prog} --help.")

@@ -56,6 +56,6 @@ def _neighbour(judge: Judge, number: int, vote: float, user: str) -> Neighbour:
     # Where users are told apart, shared lessons are somebody's mail too.
     theirs = journal.owner_of(number) == user and (user != SHARED or not judge.settings.per_user)
     packed = next(journal.letters([number])) if theirs else None
-    excerpt = excerpt_of(Letter.unpack(packed) if packed else Letter([], [], []))
+    excerpt = excerpt_of(Letter.unpack(packed) if packed else Letter(b"", [], []))
     sender, subject = (text.decode(errors="replace") for text in (excerpt.sender, excerpt.subject))
     return Neighbour(SPAM if vote > 0 else HAM, vote, sender, subject)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from hamwise.filter.safe_senders import why_safe
 from hamwise.mail.reader import excerpt_of
 from hamwise.models.scale import verdict_of
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
     from hamwise.models.personal import Personal
     from hamwise.verdict import Verdict
 
+_AT_ONCE = 64
+
 
 class Judge:
     def __init__(self, models: Models, settings: Settings) -> None:
@@ -27,20 +31,27 @@ class Judge:
         self.settings = settings
 
     def verdict(self, letter: Letter, user: str) -> Verdict:
-        return next(self.verdicts((letter,), user))
+        return self._verdict(letter, excerpt_of(letter), user, self.models.current(user))
 
     def verdicts(self, letters: Iterable[Letter], user: str) -> Iterator[Verdict]:
-        shared, own = self.models.current(user)
-        for letter in letters:
-            excerpt = excerpt_of(letter)
-            while (verdict := self._weigh(excerpt, shared, own)) is None:
-                shared, own = self.models.current(user)
-            if verdict.label == SPAM and self.why_safe(letter, user):
-                verdict.label = UNSURE
-            yield verdict
+        """A stage at a time over several letters is faster: its code and tables stay cached."""
+        letters = iter(letters)
+        while some := list(islice(letters, _AT_ONCE)):
+            models, excerpts = self.models.current(user), list(map(excerpt_of, some))
+            for letter, excerpt in zip(some, excerpts, strict=True):
+                yield self._verdict(letter, excerpt, user, models)
 
     def why_safe(self, letter: Letter, user: str) -> str:
         return why_safe(letter, user, self.settings, self.models.journal)
+
+    def _verdict(
+        self, letter: Letter, excerpt: Excerpt, user: str, models: tuple[Trained, Trained | None]
+    ) -> Verdict:
+        while (verdict := self._weigh(excerpt, *models)) is None:
+            models = self.models.current(user)
+        if verdict.label == SPAM and self.why_safe(letter, user):
+            verdict.label = UNSURE
+        return verdict
 
     def _weigh(self, excerpt: Excerpt, shared: Trained, own: Trained | None) -> Verdict | None:
         """None if a model turns out to be unfit, so that it must be fetched again."""

@@ -2,10 +2,10 @@
 
 from binascii import a2b_base64, a2b_qp
 
-import webencodings
-
 _BASE64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
 _NOT_BASE64 = bytes(byte for byte in range(256) if byte not in _BASE64)
+# Those of most mail. ASCII text in them is UTF-8 already.
+_USUAL_CHARSETS = frozenset([b"", b"us-ascii", b"utf-8", b"iso-8859-1", b"windows-1252"])
 
 
 def undo_transfer(data: bytes, encoding: bytes) -> bytes:
@@ -18,9 +18,13 @@ def undo_transfer(data: bytes, encoding: bytes) -> bytes:
 
 
 def to_utf8(data: bytes, charset: bytes) -> bytes:
+    if charset in _USUAL_CHARSETS and data.isascii():
+        return data
+    import webencodings
+
     encoding = webencodings.lookup(charset.decode("latin-1")) or webencodings.UTF8
     text: str = webencodings.decode(data, encoding)[0]
-    if not text.isascii():
+    if encoding is webencodings.UTF8:  # where Apple's programs write accents apart
         from unicodedata import normalize
 
         text = normalize("NFC", text)

@@ -1,4 +1,4 @@
-"""The syntax inside header fields: parameters, addresses, subject tags."""
+"""The syntax inside header fields: names, parameters, addresses, subject tags."""
 
 import cython
 
@@ -12,19 +12,33 @@ _SPAM_TAG = (
 )
 
 
+def name_key(text: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.ulonglong:
+    """A name as a number, whatever its letter case."""
+    number: cython.ulonglong = 0
+    at: cython.Py_ssize_t
+    for at in range(size):
+        number = number * 16777619 + (text[at] | 32)
+    return number
+
+
 def readable(value: bytes) -> bytes:
     """A field's value as the UTF-8 text that a mail program shows."""
-    plain: cython.bint = True
-    byte: cython.uchar
-    for byte in value:
-        plain &= (byte < 0x7F) & (byte != 63)  # no 8-bit text, and no "?" of an encoded word
-    return value if plain else tidy(decode_words(value))
+    text = cython.cast(cython.p_const_uchar, value)
+    coded: cython.uchar = 0
+    at: cython.Py_ssize_t
+    for at in range(len(value)):
+        coded |= (
+            (text[at] >= 0x7F)
+            | (text[at] == 27)
+            | (text[at] == ord("=")) & (text[at + 1] == ord("?"))
+        )
+    return tidy(decode_words(value)) if coded else value
 
 
 def subject_text(value: bytes) -> bytes:
     """The subject without the tags that other filters put there."""
     subject = readable(value)
-    if b"spam" not in subject.lower():
+    if _find(subject, b"spam", 0) < 0:
         return subject
     import re
 
@@ -33,25 +47,38 @@ def subject_text(value: bytes) -> bytes:
 
 def main_value(value: bytes) -> bytes:
     """`text/html` from `Text/HTML; charset=utf-8`."""
-    return value.partition(b";")[0].partition(b" ")[0].strip(b'"').lower()
+    text = cython.cast(cython.p_const_uchar, value)
+    start: cython.Py_ssize_t = text[0] in b"\"'"
+    end: cython.Py_ssize_t = start
+    while text[end] > 32 and text[end] not in b";\"'":
+        end += 1
+    return _lower(text + start, end - start)
 
 
 def parameter(value: bytes, name: bytes) -> bytes:
     """One parameter of a field, with RFC 2231's continuations joined; empty if it is absent."""
-    lowered = value.lower()
-    pieces = []
-    at: cython.Py_ssize_t = lowered.find(name)
+    text = cython.cast(cython.p_const_uchar, value)
+    joined = b""
+    start: cython.Py_ssize_t
+    end: cython.Py_ssize_t
+    at: cython.Py_ssize_t = _find(value, name, 0)
     while at >= 0:
-        suffix, equals, rest = value[at + len(name) :].partition(b"=")
-        if equals and not suffix.strip(b"*0123456789 ") and value[at - 1 : at] in b"; \"'":
-            rest = rest.lstrip()
-            quoted = rest.startswith(b'"')
-            piece = rest[1:].partition(b'"')[0] if quoted else rest.partition(b";")[0].strip()
-            if b"*" not in suffix:
-                return bytes(piece)
-            pieces.append(piece.split(b"'", 2)[-1] if suffix.endswith(b"*") else piece)
-        at = lowered.find(name, at + len(name))
-    return b"".join(pieces)
+        start = at + len(name)
+        continued: cython.bint = text[start] == ord("*")
+        while text[start] in b"*0123456789 ":
+            start += 1
+        if text[start] == ord("=") and (at == 0 or text[at - 1] in b"; \t\"'"):
+            extended: cython.bint = text[start - 1] == ord("*")
+            start += 1 + (text[start + 1] == 32)
+            closer: cython.uchar = ord('"') if text[start] == ord('"') else ord(";")
+            start = end = start + (closer == ord('"'))
+            while text[end] and text[end] != closer:
+                end += 1
+            if not continued:
+                return value[start:end]
+            joined += value[start:end].split(b"'", 2)[-1] if extended else value[start:end]
+        at = _find(value, name, start)
+    return joined
 
 
 def addresses(value: bytes) -> list[bytes]:
@@ -71,9 +98,33 @@ def addresses(value: bytes) -> list[bytes]:
             start = at + 1
         elif byte in b' ,;:<>"(':
             if has_at:
-                found.append(value[start:at].lower())
+                found.append(_lower(text + start, at - start))
             closer = byte if byte == ord('"') else ord(")") if byte == ord("(") else 0
             start, has_at = at + 1, False
         elif byte == ord("@"):
             has_at = True
     return found
+
+
+@cython.cfunc
+def _find(value: bytes, word: bytes, start: cython.Py_ssize_t) -> cython.Py_ssize_t:
+    """Where a word of small letters stands in any letter case, or -1."""
+    text = cython.cast(cython.p_const_uchar, value)
+    letters = cython.cast(cython.p_const_uchar, word)
+    at: cython.Py_ssize_t
+    for at in range(start, len(value)):
+        matched: cython.Py_ssize_t = 0
+        while letters[matched] and text[at + matched] | 32 == letters[matched]:
+            matched += 1
+        if not letters[matched]:
+            return at
+    return -1
+
+
+@cython.cfunc
+def _lower(text: cython.p_const_uchar, size: cython.Py_ssize_t) -> bytes:
+    capitals: cython.bint = False
+    at: cython.Py_ssize_t
+    for at in range(size):
+        capitals |= ord("A") <= text[at] <= ord("Z")
+    return text[:size].lower() if capitals else text[:size]

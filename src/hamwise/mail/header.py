@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import cython
+from cython.cimports.hamwise.mail.fields import name_key, readable
+from cython.cimports.libc.stdlib import free, malloc
+from cython.cimports.libc.string import memchr, memcmp, memcpy, memmove, memset, strstr
 
-from hamwise.mail.fields import readable, subject_text
+from hamwise.mail.fields import subject_text
 
-_FIELD_LIMIT = 400
-_MOST_REPEATS = 10
+_FIELD_LIMIT = cython.declare(cython.Py_ssize_t, 400)
+_MOST_REPEATS = cython.declare(cython.int, 10)
 
 # Other filters' verdicts, and the mailbox's state: both tell the label itself.
 _LEAKS = (
@@ -29,7 +32,6 @@ _DELIVERY = (
     b"x-received", b"content-length", b"lines", b"arc-", b"x-originalarrivaltime", b"expires",
     b"x-queue", b"x-postfix", b"x-fetchmail", b"x-getmail", b"x-gm-", b"x-google-", b"x-lmtp",
 )  # fmt: skip
-_DELIVERY_WORDS = (b"date", b"time")
 
 # The writer's own fields come first, so that no heap of others can crowd them out.
 _FOREMOST = frozenset([
@@ -41,77 +43,144 @@ _LOCAL_NETWORKS = (b"127.", b"10.", b"192.168.", b"169.254.", b"::1", b"fe80", b
     b"172.%d." % second for second in range(16, 32)
 ])  # fmt: skip
 
-_LEAK, _UNREAD, _FIRST, _LATER = range(4)
-_roles: dict[bytes, int] = {}
+_LEAK = cython.declare(cython.int, 0)
+_UNREAD = cython.declare(cython.int, 1)
+_FIRST = cython.declare(cython.int, 2)
+_LATER = cython.declare(cython.int, 3)
+_HOP = cython.declare(cython.int, 4)
+_CHECKS = cython.declare(cython.int, 5)
+# Names that were seen lately, and their roles.
+_names = cython.declare("unsigned long long[1024]")
+_roles = cython.declare("int[1024]")
 
 
-@cython.cfunc
-def _role(name: bytes) -> int:
-    role = _roles.get(name)
-    if role is None:
-        if name.startswith(_LEAKS) or _has_any(name, _LEAKING_WORDS):
-            role = _LEAK
-        elif name.startswith(_DELIVERY) or _has_any(name, _DELIVERY_WORDS) or name == b"subject":
-            role = _UNREAD
-        else:
-            role = _FIRST if name in _FOREMOST else _LATER
-        if len(_roles) > 5000:
-            _roles.clear()
-        _roles[name] = role
-    return role
-
-
-def _has_any(name: bytes, words: tuple[bytes, ...]) -> bool:
-    return any(word in name for word in words)
-
-
-def telling_header(fields: list[tuple[bytes, bytes]]) -> bytes:
+def telling_header(header: bytes) -> bytes:
     """The fields that say something of the writer, as UTF-8 lines."""
-    first: list[bytes] = []
-    later: list[bytes] = []
-    repeats: dict[bytes, int] = {}
-    line: bytes
-    for name, line in fields:
-        role = _role(name)
-        if role < _FIRST:
-            continue
-        if name == b"received":
-            line = _origin(line)
-        elif name == b"authentication-results":
-            line = _outcomes(line)
-        elif name == b"received-spf":
-            line = b" ".join(line.split(b" ", 2)[:2])
-        repeats[name] = repeats.get(name, 0) + bool(line)
-        if line and repeats[name] <= _MOST_REPEATS:
-            (first if role == _FIRST else later).append(readable(line[:_FIELD_LIMIT]))
-    return b"\n".join(first + later)
+    size: cython.Py_ssize_t = len(header)
+    first = cython.cast(cython.p_uchar, malloc(2 * size + 2))
+    if not first:
+        raise MemoryError
+    later: cython.p_uchar = first + size + 1
+    first_size: cython.Py_ssize_t = 0
+    later_size: cython.Py_ssize_t = 0
+    repeats = cython.declare("unsigned char[1024]")
+    memset(repeats, 0, 1024)
+    line = cython.cast(cython.p_const_uchar, header)
+    end: cython.p_const_uchar = line + size
+    while line < end:
+        length: cython.Py_ssize_t = _until(line, end - line, 10)
+        slot: cython.int = _slot_of(line, _until(line, length, ord(":")))
+        role: cython.int = _roles[slot]
+        out: cython.p_uchar = first + first_size if role == _FIRST else later + later_size
+        kept: cython.Py_ssize_t = 0 if role < _FIRST else _copy(line, length, role, out)
+        if kept and repeats[slot] < _MOST_REPEATS:
+            repeats[slot] += 1
+            out[kept] = 10
+            first_size += (kept + 1) * (role == _FIRST)
+            later_size += (kept + 1) * (role != _FIRST)
+        line += length + 1
+    memmove(first + first_size, later, later_size)
+    chosen: bytes = first[: max(first_size + later_size - 1, 0)]
+    free(first)
+    return _decoded(chosen)
 
 
-def whole_header(fields: list[tuple[bytes, bytes]]) -> bytes:
+def whole_header(header: bytes) -> bytes:
     """Every field that does not give the label away, as UTF-8 lines."""
-    return b"\n".join(
-        [
-            line[:9] + subject_text(line[9:]) if name == b"subject" else readable(line)
-            for name, line in fields
-            if _role(name) != _LEAK
-        ]
-    )
+    lines = []
+    line: bytes
+    for line in header.splitlines():
+        name = line.partition(b":")[0]
+        if name.lower() == b"subject":
+            lines.append(line[:9] + subject_text(line[9:]))
+        elif _roles[_slot_of(cython.cast(cython.p_const_uchar, line), len(name))] != _LEAK:
+            lines.append(readable(line))
+    return b"\n".join(lines)
 
 
 @cython.cfunc
-def _origin(received: bytes) -> bytes:
-    """The machine that a hop came from, without the receiver's name, queue id and date."""
-    end: cython.Py_ssize_t = received.find(b" by ")
-    origin = received[:end] if end > 0 else received.partition(b";")[0]
-    bracket: cython.Py_ssize_t = origin.rfind(b"[")
-    address = origin[bracket + 1 :].removeprefix(b"IPv6:")
-    local = address.startswith(_LOCAL_NETWORKS) or b"localhost" in origin[:24]
-    outside = origin[10:15].lower() == b"from " and origin.count(b".") + origin.count(b":") > 3
-    return origin if outside and not local else b""
+def _decoded(lines: bytes) -> bytes:
+    if lines.isascii() and not strstr(lines, b"=?") and not strstr(lines, b"\x1b"):
+        return lines
+    return b"\n".join([readable(line) for line in lines.split(b"\n")])
 
 
 @cython.cfunc
-def _outcomes(results: bytes) -> bytes:
-    """`dkim=pass spf=fail` and the like, without the receiver's name and comments."""
-    checks = [check.strip().partition(b" ")[0] for check in results[24:].split(b";")]
-    return results[:24] + b" ".join([check for check in checks if b"=" in check])
+def _slot_of(name: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
+    """Where `_roles` has this name's role."""
+    key: cython.ulonglong = name_key(name, size)
+    slot: cython.int = key % 1021
+    if _names[slot] != key:
+        role: cython.int = _role(name[:size].lower())
+        _names[slot], _roles[slot] = key, role
+    return slot
+
+
+@cython.cfunc
+def _role(name: bytes) -> cython.int:
+    if name.startswith(_LEAKS) or [word for word in _LEAKING_WORDS if word in name]:
+        return _LEAK
+    if name.startswith(_DELIVERY) or b"date" in name or b"time" in name or name == b"subject":
+        return _UNREAD
+    if name == b"received":
+        return _HOP
+    if name in (b"authentication-results", b"received-spf"):
+        return _CHECKS
+    return _FIRST if name in _FOREMOST else _LATER
+
+
+@cython.cfunc
+def _copy(
+    line: cython.p_const_uchar, size: cython.Py_ssize_t, role: cython.int, out: cython.p_uchar
+) -> cython.Py_ssize_t:
+    """Write what is read of a field, which is never longer, and say how much that is."""
+    if role == _CHECKS:
+        outcomes = _outcomes(line[:size])[:size]
+        line, size = cython.cast(cython.p_const_uchar, outcomes), len(outcomes)
+    elif role == _HOP:
+        size = _origin(line, size)
+    size = max(min(size, _FIELD_LIMIT), 0)
+    memcpy(out, line, size)
+    return size
+
+
+@cython.cfunc
+def _origin(line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.Py_ssize_t:
+    """How much of a Received field names the machine that it came from; 0 for a local hop.
+
+    The rest is the receiver's name, its queue id and the date.
+    """
+    if size < 24 or name_key(line + 10, 5) != name_key(b"from ", 5):
+        return 0
+    end: cython.Py_ssize_t = 14
+    address: cython.Py_ssize_t = 0
+    dots: cython.int = 0
+    while end < size - 3 and line[end] != ord(";") and memcmp(line + end, b" by ", 4):
+        dots += (line[end] == ord(".")) | (line[end] == ord(":"))
+        address = end + 1 if line[end] == ord("[") else address
+        end += 1
+    if dots < 3 or memcmp(line + 15, b"localhost", 9) == 0:
+        return 0
+    address += 5 * (size - address > 5 and memcmp(line + address, b"IPv6:", 5) == 0)
+    if line[address] in b"1:f" and line[address:end].startswith(_LOCAL_NETWORKS):
+        return 0
+    return size if end == size - 3 else end
+
+
+@cython.cfunc
+def _outcomes(field: bytes) -> bytes:
+    """`dkim=pass spf=fail`, or `softfail`, without the receiver's name and comments."""
+    name, _, value = field.partition(b": ")
+    if name.lower() == b"received-spf":
+        return name + b": " + value.partition(b" ")[0]
+    checks = [check.strip().partition(b" ")[0] for check in value.split(b";")]
+    return name + b": " + b" ".join([check for check in checks if b"=" in check])
+
+
+@cython.cfunc
+@cython.inline
+def _until(
+    text: cython.p_const_uchar, size: cython.Py_ssize_t, byte: cython.int
+) -> cython.Py_ssize_t:
+    found = cython.cast(cython.p_const_uchar, memchr(text, byte, max(size, 0)))
+    return found - text if found else size

@@ -7,8 +7,9 @@ in proportion to the bytes however deep they nest.
 from __future__ import annotations
 
 import cython
+from cython.cimports.hamwise.mail.fields import name_key
 from cython.cimports.hamwise.mail.look import Look, Rule
-from cython.cimports.hamwise.mail.style import colour_of, is_seen, key, read_rules, restyle
+from cython.cimports.hamwise.mail.style import colour_of, is_seen, read_rules, restyle
 from cython.cimports.libc.stdlib import free, malloc
 from cython.cimports.libc.string import memchr, memcmp, memcpy
 
@@ -51,7 +52,7 @@ def _slot(name: cython.ulonglong) -> cython.uint:
 def _define(meaning: int, names: bytes) -> None:
     name: bytes
     for name in names.split():
-        number: cython.ulonglong = key(name, len(name))
+        number: cython.ulonglong = name_key(name, len(name))
         _names[_slot(number)] = number
         _meanings[_slot(number)] |= meaning
 
@@ -149,7 +150,7 @@ class _Page:
     @cython.exceptval(check=False)
     def _start_tag(self, tag: cython.Py_ssize_t) -> cython.Py_ssize_t:
         at: cython.Py_ssize_t = self._name_end(tag + 1)
-        name: cython.ulonglong = key(self.source + tag + 1, at - tag - 1)
+        name: cython.ulonglong = name_key(self.source + tag + 1, at - tag - 1)
         meaning: cython.int = _meanings[_slot(name)]
         if meaning & _ENDS_ITS_LIKE and self.depth and self.open_names[self.depth] == name:
             self.depth -= 1
@@ -172,7 +173,7 @@ class _Page:
     @cython.exceptval(check=False)
     def _end_tag(self, tag: cython.Py_ssize_t) -> cython.Py_ssize_t:
         at: cython.Py_ssize_t = self._name_end(tag + 2)
-        name: cython.ulonglong = key(self.source + tag + 2, at - tag - 2)
+        name: cython.ulonglong = name_key(self.source + tag + 2, at - tag - 2)
         if _meanings[_slot(name)] & _BREAKS and not self.looks[self.depth].gone:
             self._break()
         depth: cython.int = self.depth
@@ -198,7 +199,7 @@ class _Page:
                 continue
             name: cython.Py_ssize_t = at
             at = self._name_end(at)
-            meaning: cython.int = _meanings[_slot(key(source + name, at - name))]
+            meaning: cython.int = _meanings[_slot(name_key(source + name, at - name))]
             at = self._skip_space(at)
             value: cython.Py_ssize_t = at
             end: cython.Py_ssize_t = at
@@ -235,7 +236,7 @@ class _Page:
             size = min(size, 200)
             for at in range(size + 1):
                 if at == size or value[at] <= 32:
-                    name: cython.ulonglong = key(value + start, at - start)
+                    name: cython.ulonglong = name_key(value + start, at - start)
                     for rule in range(self.rule_count):
                         if self.rules[rule].selector == name:
                             restyle(look, self.rules[rule].declarations, self.rules[rule].size)
@@ -266,7 +267,7 @@ class _Page:
         while at + 2 < self.size and not self.unended:
             if self.source[at + 1] == ord("/"):
                 end: cython.Py_ssize_t = self._name_end(at + 2)
-                if key(self.source + at + 2, end - at - 2) == name:
+                if name_key(self.source + at + 2, end - at - 2) == name:
                     if meaning & _STYLE:
                         self.rule_count += read_rules(
                             self.rules + self.rule_count,

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import cython
+from cython.cimports.hamwise.mail.fields import main_value, name_key, parameter, readable
+from cython.cimports.libc.string import memchr
+from xxhash import xxh3_128_digest
 
 from hamwise.mail.encodings import to_utf8, undo_transfer
-from hamwise.mail.fields import main_value, parameter, readable, subject_text
+from hamwise.mail.fields import subject_text
 
 #: Decoded bytes kept of a plain part, and of all text parts together.
 PLAIN_LIMIT = 64 * 1024
 TEXT_LIMIT = 256 * 1024
 
 _DIGEST_TEXT = 16 * 1024
-_WHITE_SPACE = b" \t\r\n\f\v"
 
 # A packed letter is records of one kind byte, four length bytes (big-endian) and the data.
 _HEADER, _ATTACHMENTS = b"F", b"A"
@@ -36,6 +38,7 @@ class Part:
         self.html = html
         self.shown = True
 
+    @cython.ccall
     def text(self) -> bytes:
         """The part as UTF-8."""
         data, coding = self._data, self._coding
@@ -53,39 +56,62 @@ class Part:
 
 def _meta_charset(html: bytes) -> bytes:
     for tag in html[:4096].lower().split(b"<meta")[1:]:
-        if label := parameter(tag.partition(b">")[0], b"charset").strip(b"'"):
-            return main_value(label.partition(b'"')[0].partition(b"'")[0]).rstrip(b"/")
+        if label := parameter(tag.partition(b">")[0], b"charset"):
+            return bytes(main_value(label).rstrip(b"/"))
     return b""
 
 
+@cython.final
+@cython.cclass
 class Letter:
     """The header without signature blobs, the text parts, and a line for each attachment."""
 
-    __slots__ = ("_digest", "attachments", "fields", "parts")
+    #: A `Name: value` line for each field, unfolded and undecoded.
+    header: bytes = cython.declare(bytes, visibility="readonly")
+    parts: list[Part] = cython.declare(list, visibility="readonly")
+    #: `type name`, as UTF-8.
+    attachments: list[bytes] = cython.declare(list, visibility="readonly")
+    _digest: bytes
 
-    def __init__(
-        self, fields: list[tuple[bytes, bytes]], parts: list[Part], attachments: list[bytes]
-    ) -> None:
-        #: Each field's name in lower case, and the field as one `Name: value` line.
-        self.fields = fields
+    def __init__(self, header: bytes, parts: list[Part], attachments: list[bytes]) -> None:
+        self.header = header
         self.parts = parts
-        #: `type name`, as UTF-8.
         self.attachments = attachments
         self._digest = b""
 
-    def values(self, name: bytes) -> list[bytes]:
-        """The undecoded values of the fields with this lower-case name."""
-        return [line[len(name) + 2 :] for key, line in self.fields if key == name]
+    @property
+    def fields(self) -> list[tuple[bytes, bytes]]:
+        """Each field's name in lower case, and its line."""
+        return [(line.partition(b":")[0].lower(), line) for line in self.header.splitlines()]
 
+    def values(self, name: bytes) -> list[bytes]:
+        """The values of the fields with this lower-case name."""
+        return self._values(name, len(self.header))
+
+    @cython.ccall
     def value(self, name: bytes) -> bytes:
         """The first of `values`, or nothing."""
-        for key, line in self.fields:
-            if key == name:
-                return line[len(name) + 2 :]
-        return b""
+        found = self._values(name, 1)
+        return found[0] if found else b""
+
+    @cython.cfunc
+    def _values(self, name: bytes, most: cython.Py_ssize_t) -> list[bytes]:
+        line = cython.cast(cython.p_const_uchar, self.header)
+        end: cython.p_const_uchar = line + len(self.header)
+        size: cython.Py_ssize_t = len(name)
+        wanted: cython.ulonglong = name_key(name, size)
+        found: list[bytes] = []
+        while line + size < end and len(found) < most:
+            stop = cython.cast(cython.p_const_uchar, memchr(line, 10, end - line))
+            stop = stop if stop else end
+            if line[size] == ord(":") and name_key(line, size) == wanted:
+                found.append(line[size + 2 : stop - line])
+            line = stop + 1
+        return found
 
     def texts(self, alternatives: bool = False) -> list[tuple[Part, bytes]]:
         """The shown parts with their text, up to the limit; then, if asked, the others."""
+        part: Part
         parts = [part for part in self.parts if part.shown]
         if alternatives:
             parts += [part for part in self.parts if not part.shown]
@@ -104,23 +130,21 @@ class Letter:
     def digest(self) -> bytes:
         """16 bytes that name the message, whatever its line ends and delivery headers."""
         if not self._digest:
-            from xxhash import xxh3_128_digest
-
-            start = b"".join([text.translate(None, _WHITE_SPACE) for _, text in self.texts()])
+            start = b"".join([text for _, text in self.texts()])
             names = [
                 readable(self.value(b"from")),
                 self.value(b"date"),
                 subject_text(self.value(b"subject")),
                 self.value(b"message-id"),
             ]
-            heading = b"\0".join(names).translate(None, _WHITE_SPACE)
-            self._digest = xxh3_128_digest(heading + b"\0" + start[:_DIGEST_TEXT])
+            heading = _without_space(b"\0".join(names), _DIGEST_TEXT)
+            self._digest = xxh3_128_digest(heading + b"\0" + _without_space(start, _DIGEST_TEXT))
         return self._digest
 
     def pack(self) -> bytes:
         from lz4.block import compress
 
-        records = [(_HEADER, b"\n".join([line for _, line in self.fields]))]
+        records = [(_HEADER, self.header)]
         records += [(_PART_KINDS[part.html, part.shown], text) for part, text in self.texts(True)]
         records.append((_ATTACHMENTS, b"\n".join(self.attachments)))
         flat = [kind + len(data).to_bytes(4, "big") + data for kind, data in records if data]
@@ -138,13 +162,13 @@ class Letter:
             flat: bytes = decompress(packed)
         except LZ4BlockError as error:
             raise ValueError("a packed letter is damaged") from error
-        letter = Letter([], [], [])
+        letter: Letter = Letter(b"", [], [])
         at = 0
         while at < len(flat):
             kind, end = flat[at : at + 1], at + 5 + int.from_bytes(flat[at + 1 : at + 5], "big")
             data, at = flat[at + 5 : end], end
             if kind == _HEADER:
-                letter.fields = [(_name(line), line) for line in data.split(b"\n")]
+                letter.header = data
             elif kind == _ATTACHMENTS:
                 letter.attachments = data.split(b"\n")
             elif kind in b"PHph":
@@ -156,5 +180,15 @@ class Letter:
 
 
 @cython.cfunc
-def _name(line: bytes) -> bytes:
-    return line[: line.find(b":")].lower()
+def _without_space(text: bytes, limit: cython.Py_ssize_t) -> bytes:
+    """The first bytes that are not ASCII white space."""
+    kept = bytearray(min(limit, len(text)))
+    out = cython.cast(cython.p_uchar, kept)
+    end: cython.Py_ssize_t = 0
+    byte: cython.uchar
+    for byte in text:
+        if end == limit:
+            break
+        out[end] = byte
+        end += (byte != 32) & (cython.cast(cython.uchar, byte - 9) > 4)
+    return out[:end]

@@ -24,9 +24,7 @@ EMPTY, NOT_TEXT, NO_HEADER = "is empty", "is not text", "has no mail header"
 _PIECE = 1 << 16
 _SECTION = 1 << 20
 _GZIP, _GZIP_FORMAT = b"\x1f\x8b\x08", 31
-_MAIL_FIELDS = frozenset(
-    [b"from", b"to", b"subject", b"received", b"message-id", b"content-type", b"return-path"]
-)
+_MAIL_FIELDS = (b"subject", b"from", b"to", b"received", b"message-id", b"content-type")
 
 
 class Message:
@@ -86,7 +84,7 @@ def messages_in(path: str, found: int = NAMED, section: Section | None = None) -
             pieces = (os.pread(descriptor, min(_PIECE, end - at), at) for at in places)
             yield from _numbered(mbox.letters(pieces), path)
             return
-        start = _read(descriptor)
+        start = _read(descriptor) if found == NAMED else os.read(descriptor, _PIECE)
         whole = len(start) < _PIECE
         rest: Iterator[bytes] = iter(()) if whole else iter(lambda: _read(descriptor), b"")
         if start.startswith(_GZIP):
@@ -163,8 +161,8 @@ def _numbered(letters: Iterable[Letter], path: str) -> Iterator[Message]:
 
 
 def _examined(message: Message, start: bytes, found: int) -> Message:
-    for name, _ in message.letter.fields:
-        if name in _MAIL_FIELDS:
+    for name in _MAIL_FIELDS:
+        if message.letter.values(name):
             return message
     opening = start[:4096]
     binary = b"\0" in opening or opening.startswith((b"%PDF-", b"\x89PNG", b"\xff\xd8", b"GIF8"))

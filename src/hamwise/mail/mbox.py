@@ -58,21 +58,17 @@ def letters(pieces: Iterable[bytes]) -> Iterator[Letter]:
 
 def is_deleted(letter: Letter) -> bool:
     """Deleted but not yet compacted away, or an IMAP server's own bookkeeping message."""
-    for name, line in letter.fields:
-        if name.endswith((b"status", b"status2", b"x-imap")):
-            value = line[len(name) + 2 :]
-            if (
-                (name in (b"status", b"x-status") and b"D" in value and value.isupper())
-                or (name == b"x-mozilla-status" and _bits(value) & _MOZILLA_EXPUNGED)
-                or (name == b"x-mozilla-status2" and _bits(value) & _MOZILLA_IMAP_DELETED)
-                or (name == b"x-imap" and b"FOLDER INTERNAL DATA" in letter.value(b"subject"))
-            ):
-                return True
-    return False
+    flags = letter.value(b"status") + letter.value(b"x-status")
+    return bool(
+        (b"D" in flags and flags.isupper())
+        or _bits(letter.value(b"x-mozilla-status")) & _MOZILLA_EXPUNGED
+        or _bits(letter.value(b"x-mozilla-status2")) & _MOZILLA_IMAP_DELETED
+        or (letter.value(b"x-imap") and b"FOLDER INTERNAL DATA" in letter.value(b"subject"))
+    )
 
 
 def _bits(hexadecimal: bytes) -> int:
     try:
-        return int(hexadecimal, 16)
+        return int(hexadecimal, 16) if hexadecimal else 0
     except ValueError:
         return 0

@@ -28,7 +28,7 @@ def excerpt_of(letter: Letter) -> Excerpt:
         texts.append(text)
     senders = addresses(letter.value(b"from"))
     return Excerpt(
-        telling_header(letter.fields),
+        telling_header(letter.header),
         subject_text(letter.value(b"subject")),
         tidy(b" ".join(texts)),
         _markup(letter.attachments, links, tags),
@@ -40,10 +40,12 @@ def excerpt_of(letter: Letter) -> Excerpt:
 
 @cython.cfunc
 def _markup(attachments: list[bytes], links: list[bytes], tags: list[bytes]) -> bytes:
+    if not attachments and not tags:
+        return b""
     return b"\n".join([tidy(b" ".join(kind)) for kind in (attachments, links, tags)])
 
 
 def _whole(letter: Letter) -> bytes:
     """Section 3.1 of the compression paper: line breaks are kept in the header only."""
     body = b" ".join([text for _, text in letter.texts(alternatives=True)])
-    return whole_header(letter.fields) + b"\n\n" + tidy(body)
+    return whole_header(letter.header) + b"\n\n" + tidy(body)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import cython
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
+from cython.cimports.hamwise.mail.fields import name_key
 from cython.cimports.libc.stdlib import free, malloc, realloc
 from cython.cimports.libc.string import memchr, memcmp, memcpy
 
@@ -15,11 +16,20 @@ _FIELD_LIMIT = cython.declare(cython.Py_ssize_t, 2048)
 # Longer than any line that could be kept whole.
 _LINE_LIMIT = cython.declare(cython.Py_ssize_t, 1024 * 1024 + 2)
 _BLOB_RUN = cython.declare(cython.Py_ssize_t, 56)
+_NEVER_BLOBS = (b"in-reply-to", b"cc", b"sender", b"authentication-results")
+_ESCAPE = cython.declare(cython.uchar, 27)  # the one control that is kept: ISO-2022-JP needs it
 _OPENING = 512
 
-#: Kept even when other fields have used up the room: the digest and the verdict rest on them.
-_VITAL = frozenset([b"from", b"to", b"subject", b"date", b"message-id", b"content-type"])
-_MIME = {b"content-type": 0, b"content-transfer-encoding": 1, b"content-disposition": 2}
+# The fields that say how to read a body; then those that the digest and the verdict rest on.
+# All are kept even when other fields have used up the room.
+_VITAL_NAMES = (
+    b"content-type", b"content-transfer-encoding", b"content-disposition",
+    b"from", b"to", b"subject", b"date", b"message-id",
+)  # fmt: skip
+_VITAL = cython.declare("unsigned long long[8]")
+for _place, _name in enumerate(_VITAL_NAMES):
+    _VITAL[_place] = name_key(cython.cast(bytes, _name), len(_name))
+_DKIM = cython.declare(cython.ulonglong, name_key(b"dkim-signature", 14))
 
 
 def skim(raw: bytes) -> Letter:
@@ -34,18 +44,19 @@ class Skimmer:
     """`feed` it a message in pieces of any size, then ask for the `letter`."""
 
     structure: object
-    fields: list[tuple[bytes, bytes]]
     mime: list[bytes]
-    vital_seen: set[bytes]
+    vital_seen: cython.int
     unread: bytearray  # the start of the message, or of a line that has not ended yet
     opened: cython.bint
     old_mac: cython.bint  # lines end in CR alone
     in_header: cython.bint
+    in_multipart: cython.bint
     outermost: cython.bint
     finished: cython.bint
     left: cython.Py_ssize_t  # of the length that an .emlx file states
     header_room: cython.Py_ssize_t
-    field: cython.p_uchar
+    header: cython.p_uchar
+    field: cython.p_uchar  # the one being read, after those that were kept
     field_size: cython.Py_ssize_t
     name_size: cython.Py_ssize_t
     body: cython.p_uchar
@@ -55,19 +66,18 @@ class Skimmer:
 
     def __init__(self) -> None:
         self.structure = Structure()
-        self.fields = []
         self.mime = [b"", b"", b""]
-        self.vital_seen = set()
         self.unread = bytearray()
         self.in_header = self.outermost = True
         self.left = -1
         self.header_room = _HEADER_LIMIT
-        self.field = cython.cast(cython.p_uchar, malloc(2 * _FIELD_LIMIT))
-        if not self.field:
+        self.header = cython.cast(cython.p_uchar, malloc(_HEADER_LIMIT + 10 * _FIELD_LIMIT))
+        self.field = self.header
+        if not self.header:
             raise MemoryError
 
     def __dealloc__(self) -> None:
-        free(self.field)
+        free(self.header)
         free(self.body)
 
     def feed(self, piece: bytes | bytearray | memoryview) -> None:
@@ -85,7 +95,11 @@ class Skimmer:
         self.finished = True
         structure: Structure = self.structure  # type: ignore[assignment]
         structure.leave(self._take_body())
-        return Letter(self.fields, structure.parts(), structure.attachments)
+        return Letter(
+            self.header[: max(self.field - self.header - 1, 0)],
+            structure.parts(),
+            structure.attachments,
+        )
 
     @cython.cfunc
     def take(self, data: bytes, last: cython.bint) -> cython.int:
@@ -137,7 +151,7 @@ class Skimmer:
     def _line(self, line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
         while size and line[size - 1] == 13:
             size -= 1
-        if 2 < size < _FIELD_LIMIT and line[0] == ord("-") and line[1] == ord("-"):  # noqa: SIM102
+        if self.in_multipart and 2 < size < _FIELD_LIMIT and memcmp(line, b"--", 2) == 0:  # noqa: SIM102
             if self._boundary(line[2:size].rstrip()):
                 return 0
         if self.in_header:
@@ -159,7 +173,8 @@ class Skimmer:
     def _expect(self, what: cython.Py_ssize_t) -> cython.int:
         structure: Structure = self.structure  # type: ignore[assignment]
         self.in_header = what == READ_HEADER
-        self.finished = what == FINISHED or (what == 0 and not structure.open)
+        self.in_multipart = bool(structure.open)
+        self.finished = what == FINISHED or (what == 0 and not self.in_multipart)
         self.body_limit = max(what, 0)
         return 0
 
@@ -194,47 +209,57 @@ class Skimmer:
         """Append to the field, with one space for any run of white space."""
         field: cython.p_uchar = self.field
         end: cython.Py_ssize_t = self.field_size
-        after_space: cython.bint = field[end - 1] == 32
         at: cython.Py_ssize_t
-        byte: cython.uchar
-        for at in range(min(size, _FIELD_LIMIT - end)):
-            byte = text[at]
-            field[end] = byte if byte > 32 or byte == 27 else 32  # ISO-2022-JP needs its ESC
-            space: cython.bint = field[end] == 32
-            end += 1 - (space & after_space)
-            after_space = space
+        if size > 0 and field[end - 1] != 32 and end < _FIELD_LIMIT:
+            field[end] = 32
+            end += 1
+        while size > 0 and text[0] <= 32 and text[0] != _ESCAPE:
+            text, size = text + 1, size - 1
+        size = min(size, _FIELD_LIMIT - end)
+        untidy: cython.uchar = 0
+        for at in range(1, size):
+            untidy |= (text[at] < 32) | (text[at] == 32) & (text[at - 1] == 32)
+        if not untidy:
+            memcpy(field + end, text, size)
+            end += size
+        for at in range(size if untidy else 0):
+            field[end] = text[at] if text[at] > 32 or text[at] == _ESCAPE else 32
+            end += field[end] != 32 or field[end - 1] != 32
         self.field_size = end
         return 0
 
     @cython.cfunc
     def _end_field(self) -> cython.int:
+        field: cython.p_uchar = self.field
         size: cython.Py_ssize_t = self.field_size
-        at: cython.Py_ssize_t
         if not size:
             return 0
         self.field_size = 0
-        size -= size > self.name_size + 2 and self.field[size - 1] == 32
-        lowered: cython.p_uchar = self.field + _FIELD_LIMIT
-        for at in range(self.name_size):
-            lowered[at] = self.field[at] | (32 if ord("A") <= self.field[at] <= ord("Z") else 0)
-        name: bytes = lowered[: self.name_size]
-        line: bytes = self.field[:size]
-        if lowered[0] == ord("c") and name in _MIME and not self.mime[_MIME[name]]:
-            self.mime[_MIME[name]] = line[self.name_size + 2 :]
+        value: cython.Py_ssize_t = self.name_size + 2
+        size -= size > value and field[size - 1] == 32
+        name: cython.ulonglong = name_key(field, self.name_size)
+        vital: cython.int = 0
+        while vital < 8 and _VITAL[vital] != name:
+            vital += 1
+        if vital < 3 and not self.mime[vital]:
+            self.mime[vital] = field[value:size]
         if not self.outermost:
             return 0
-        if name in _VITAL and name not in self.vital_seen:
-            self.vital_seen.add(name)
-            self.header_room -= 1
+        self.header_room -= 1
+        if vital < 8 and not self.vital_seen >> vital & 1:
+            self.vital_seen |= 1 << vital
         else:
-            if name == b"dkim-signature":
-                line = line[:16] + _signing_domain(line[16:])
-            elif _is_blob(name, self.field + self.name_size, size - self.name_size):
-                line = b""
-            self.header_room -= len(line) + 1
-            if self.header_room < 0 or not line:
+            if name == _DKIM:
+                domain = _signing_domain(field[value:size])
+                memcpy(field + value, cython.cast(cython.p_char, domain), len(domain))
+                size = value + len(domain)
+            elif _is_blob(field, self.name_size, size):
                 return 0
-        self.fields.append((name, line))
+            self.header_room -= size
+            if self.header_room < 0:
+                return 0
+        field[size] = 10
+        self.field += size + 1
         return 0
 
     @cython.cfunc
@@ -294,20 +319,22 @@ def _is_envelope(line: bytes) -> cython.bint:
 
 
 @cython.cfunc
-def _is_blob(name: bytes, value: cython.p_uchar, size: cython.Py_ssize_t) -> cython.bint:
+def _is_blob(
+    field: cython.p_uchar, name_size: cython.Py_ssize_t, size: cython.Py_ssize_t
+) -> cython.bint:
     """A signature, or a provider's encrypted notes: known by name, or by a long run of base64."""
     run: cython.Py_ssize_t = 0
     at: cython.Py_ssize_t
-    byte: cython.uchar
+    if size - name_size < _BLOB_RUN or (field[0] | 32 in b"rl" and field[1] | 32 in b"ei"):
+        return False  # short, or such as Received, Return-Path and List-Unsubscribe
+    name = field[:name_size].lower()
     if name.endswith((b"-signature", b"-seal")):
         return True
-    if size > _BLOB_RUN and not name.startswith((b"list-", b"re", b"in-", b"cc", b"auth")):
-        for at in range(size):
-            byte = value[at]
-            letter: cython.bint = ord("a") <= (byte | 32) <= ord("z")
-            run = run + 1 if letter | (ord("/") <= byte <= ord("9")) | (byte == ord("+")) else 0
-            if run == _BLOB_RUN:
-                return True
+    for at in range(name_size, 0 if name in _NEVER_BLOBS else size):
+        letter: cython.bint = ord("a") <= (field[at] | 32) <= ord("z")
+        run = (run + 1) * (letter | (ord("/") <= field[at] <= ord("9")) | (field[at] == ord("+")))
+        if run == _BLOB_RUN:
+            return True
     return False
 
 

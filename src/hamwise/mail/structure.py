@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import cython
+from cython.cimports.hamwise.mail.fields import main_value, parameter, readable
 
-from hamwise.mail.fields import main_value, parameter, readable
 from hamwise.mail.letter import PLAIN_LIMIT, TEXT_LIMIT, Part
 
 #: What `Structure.enter` and `Structure.boundary` answer, if not a number of bytes to keep.
@@ -29,20 +29,23 @@ class _Multipart:
         self.child = 0
 
 
+@cython.final
+@cython.cclass
 class Structure:
     """Told of each header, body and boundary line in turn, it collects the parts."""
 
-    __slots__ = ("attachments", "coding", "entities", "found", "html", "kept", "open")
+    attachments: list[bytes] = cython.declare(list, visibility="readonly")
+    open: list[_Multipart] = cython.declare(list, visibility="readonly")
+    #: Each part with its branch in every enclosing multipart/alternative.
+    found: list[tuple[Part, list[tuple[_Multipart, int]]]]
+    coding: tuple[bytes, bytes]
+    html: cython.bint
+    entities: cython.Py_ssize_t
+    kept: cython.Py_ssize_t
 
     def __init__(self) -> None:
-        self.attachments: list[bytes] = []
-        self.open: list[_Multipart] = []
-        #: Each part with its branch in every enclosing multipart/alternative.
-        self.found: list[tuple[Part, list[tuple[_Multipart, int]]]] = []
+        self.attachments, self.open, self.found = [], [], []
         self.coding = (b"", b"")
-        self.html = False
-        self.entities = 0
-        self.kept = 0
 
     def enter(self, content_type: bytes, transfer: bytes, disposition: bytes) -> int:
         """After a header: what to do with the body."""
@@ -107,6 +110,8 @@ class Structure:
 
     def parts(self) -> list[Part]:
         """All text parts. Of alternatives the last with HTML is shown, or else the last."""
+        if len(self.found) == 1:
+            return [self.found[0][0]]
         best: dict[_Multipart, tuple[bool, int]] = {}
         for part, branches in self.found:
             for group, child in branches:

@@ -1,6 +1,5 @@
 from hamwise.mail.look cimport Look, Rule
 
-cdef unsigned long long key(const unsigned char *text, Py_ssize_t size) noexcept nogil
 cdef int colour_of(const unsigned char *text, Py_ssize_t size) noexcept nogil
 cdef void restyle(Look *look, const unsigned char *text, Py_ssize_t size) noexcept nogil
 cdef bint is_seen(Look *look) noexcept nogil

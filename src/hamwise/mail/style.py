@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import cython
+from cython.cimports.hamwise.mail.fields import name_key
 from cython.cimports.hamwise.mail.look import Look, Rule
 from cython.cimports.libc.string import memchr, strlen
 
@@ -10,15 +11,6 @@ _UNKNOWN = cython.declare(cython.int, -1)
 _TRANSPARENT = cython.declare(cython.int, -2)
 # Text is taken as unseen if no channel differs from the background's by more than this.
 _LEAST_CONTRAST = cython.declare(cython.int, 12)
-
-
-def key(text: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.ulonglong:
-    """A name as a number, whatever its letter case."""
-    number: cython.ulonglong = 0
-    at: cython.Py_ssize_t
-    for at in range(size):
-        number = number * 16777619 + (text[at] | 32)
-    return number
 
 
 def is_seen(look: cython.pointer[Look]) -> cython.bint:
@@ -162,7 +154,8 @@ def _selector(text: cython.p_const_uchar, end: cython.p_const_uchar) -> cython.u
         elif text[0] <= 32 or text[0] in b".#:[>+~":
             return 0
         text += 1
-    return key(name, end - name)
+    key: cython.ulonglong = name_key(name, end - name)
+    return key
 
 
 @cython.cfunc

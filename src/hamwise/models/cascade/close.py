@@ -12,7 +12,8 @@ import cython
 from cython.cimports.hamwise.hints import prefetch
 from cython.cimports.hamwise.models.cascade.seen import Seen
 from cython.cimports.libc.math import log
-from cython.cimports.libc.stdlib import calloc, free
+from cython.cimports.libc.stdlib import free, malloc
+from cython.cimports.libc.string import memset
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,22 +41,22 @@ class Close:
 
     def log_ratio(self, text: bytes) -> float:
         """ln P(text|spam) - ln P(text|ham)."""
-        ratios: cython.p_double = self._ratios(text)
+        chances: cython.p_float = self._chances(text)
         total: cython.double = 0
         product: cython.double = 1
         at: cython.Py_ssize_t
         for at in range(len(text)):
-            product *= ratios[at]
+            product *= _ratio(chances, at)
             if at & 255 == 255:  # before the product can leave the range of a double
                 total, product = total + log(product), 1
-        free(ratios)
+        free(chances)
         total += log(product)
         return total
 
     def log_ratios(self, text: bytes) -> list[float]:
-        ratios: cython.p_double = self._ratios(text)
-        logs = [log(ratios[at]) for at in range(len(text))]
-        free(ratios)
+        chances: cython.p_float = self._chances(text)
+        logs = [log(_ratio(chances, at)) for at in range(len(text))]
+        free(chances)
         return logs
 
     def learn(self, text: bytes, spam: cython.int) -> None:
@@ -66,79 +67,63 @@ class Close:
                 self._halve()
 
     @cython.cfunc
-    def _ratios(self, text: bytes) -> cython.p_double:
-        """Each byte's probability in spam over that in ham. Free the array."""
+    def _chances(self, text: bytes) -> cython.p_float:
+        """Each byte's probability in ham and in spam, side by side. Free the array.
+
+        It takes one order at a time over the whole text, so that look-ups do not wait for each
+        other and the arithmetic is done for several bytes at once.
+        """
         source = cython.cast(cython.p_const_uchar, text)
         size: cython.int = len(text)
-        ratios: cython.p_double = cython.cast(
-            cython.p_double, calloc(size + 4096 * (_LONGEST + 1), 8)
-        )
-        if not ratios:
+        room: cython.size_t = (size + 1) * (8 * 4 + 2 * cython.sizeof(Seen))
+        chances: cython.p_float = cython.cast(cython.p_float, malloc(room))
+        if not chances:
             raise MemoryError
-        overlay = cython.cast(cython.pointer[Seen], ratios + size)
+        figures = cython.cast(cython.p_int, chances + 2 * size)
+        contexts = cython.cast(cython.pointer[Seen], figures + 6 * size)
+        strings: cython.pointer[Seen] = contexts + size + 1
+        at: cython.int
+        length: cython.int
         with cython.nogil:
-            self._read(source, size, ratios, overlay)
-        return ratios
+            for at in range(2 * size):
+                chances[at] = 1.0 / 256
+            self._look_up(source, size, 1, contexts)
+            for length in range(2, _LONGEST + 1):
+                self._look_up(source, size, length, strings)
+                _gather(contexts, strings, size, figures)
+                _interpolate(figures, 2 * size, chances)
+                contexts, strings = strings, contexts
+        return chances
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _read(
+    def _look_up(
         self,
         text: cython.p_const_uchar,
         size: cython.int,
-        ratios: cython.p_double,
-        overlay: cython.pointer[Seen],
+        length: cython.int,
+        seen: cython.pointer[Seen],
     ) -> cython.void:
-        # By length: the slot and the overlay's place of each string that ends at the last byte.
-        contexts = cython.declare("unsigned long long[6]")
-        places = cython.declare("int[6]")
+        """Fill in the strings of one length. That which ends at the first byte is `seen[1]`."""
+        earlier = cython.declare("unsigned int[4096]")  # 16 check bits and a first place
+        memset(earlier, 0, 4 * 4096)
+        memset(seen, 0, cython.sizeof(Seen))
         window: cython.ulonglong = 0
-        ahead: cython.ulonglong = 0
         at: cython.int
-        length: cython.int
-        for length in range(6):
-            contexts[length], places[length] = 0, 0
-        for at in range(min(_AHEAD, size)):
-            ahead = ahead << 8 | text[at]
-        for at in range(size):
-            if at + _AHEAD < size:
-                ahead = self._prefetch(ahead << 8 | text[at + _AHEAD])
-            window = window << 8 | text[at]
-            # From the longest context down: what is given so far, and what is left for shorter.
-            ham: cython.double = 0
-            spam: cython.double = 0
-            ham_left: cython.double = 1
-            spam_left: cython.double = 1
-            for length in range(5, 0, -1):
-                hashed: cython.ulonglong = _hash(window, length)
-                slot: cython.ulonglong = self._find(hashed)
-                place: cython.int = 4096 * length + (hashed >> 52)
-                check: cython.ushort = hashed >> 36
-                known: cython.int = overlay[place].check == check
-                again: cython.int = overlay[place].count * known
-                if length > 1:
-                    context: cython.ulonglong = contexts[length - 1]
-                    seen: cython.pointer[Seen] = overlay + places[length - 1]
-                    before: cython.int = max(seen[0].count - 1, 0)
-                    count: cython.int = _count_of(slot, 0) + again
-                    total: cython.int = max(_count_of(context, 0) + before, count)
-                    kinds: cython.int = _kinds_of(context, 0) + seen[0].ham_kinds
-                    ham += ham_left * _given(count, total)
-                    ham_left *= _left(kinds, total)
-                    seen[0].ham_kinds += count == 0
-                    count = _count_of(slot, 1) + again
-                    total = max(_count_of(context, 1) + before, count)
-                    kinds = _kinds_of(context, 1) + seen[0].spam_kinds
-                    spam += spam_left * _given(count, total)
-                    spam_left *= _left(kinds, total)
-                    seen[0].spam_kinds += count == 0
-                overlay[place].check, overlay[place].count = check, again + 1
-                overlay[place].ham_kinds *= known
-                overlay[place].spam_kinds *= known
-                contexts[length], places[length] = slot, place
-            ratio: cython.double = (spam + spam_left / 256) / (ham + ham_left / 256)
-            ratios[at] = min(max(ratio, 1 / _STRONGEST), _STRONGEST)
+        for at in range(1, size + 1):
+            window = window << 8 | text[at - 1]
+            hashed: cython.ulonglong = _hash(window, length)
+            prefetch(self.slots + (hashed >> 30 & self.mask))
+            check: cython.uint = hashed >> 36 << 16
+            held: cython.int = earlier[hashed >> 52] ^ check
+            first: cython.int = at + (held - at) * (cython.cast(cython.uint, held - 1) < 0xFFFF)
+            earlier[hashed >> 52] = check | first & 0xFFFF
+            seen[at].count = seen[at].ham_kinds = seen[at].spam_kinds = 0
+            seen[at].slot, seen[at].first, seen[at].again = hashed, first, seen[first].count
+            seen[first].count += 1
+        for at in range(1, size + 1):
+            seen[at].slot = self._find(seen[at].slot)
 
     @cython.cfunc
     @cython.nogil
@@ -246,18 +231,63 @@ def _kinds_of(slot: cython.ulonglong, spam: cython.int) -> cython.int:
 
 
 @cython.cfunc
-@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _given(count: cython.int, total: cython.int) -> cython.double:
-    """A byte's discounted share of its context. The discount is three quarters."""
-    return cython.cast(cython.double, max(4 * count - 3, 0)) / max(4 * total, 1)
+def _gather(
+    contexts: cython.pointer[Seen],
+    strings: cython.pointer[Seen],
+    size: cython.int,
+    figures: cython.p_int,
+) -> cython.void:
+    """For each byte and class: its count, then its context's total, then its context's kinds."""
+    totals: cython.p_int = figures + 2 * size
+    kinds: cython.p_int = figures + 4 * size
+    at: cython.int
+    for at in range(size):
+        context: cython.ulonglong = contexts[at].slot
+        first: cython.pointer[Seen] = contexts + contexts[at].first
+        ham: cython.int = _count_of(strings[at + 1].slot, 0) + strings[at + 1].again
+        spam: cython.int = _count_of(strings[at + 1].slot, 1) + strings[at + 1].again
+        figures[2 * at], figures[2 * at + 1] = ham, spam
+        totals[2 * at] = _count_of(context, 0) + contexts[at].again
+        totals[2 * at + 1] = _count_of(context, 1) + contexts[at].again
+        kinds[2 * at] = _kinds_of(context, 0) + first[0].ham_kinds
+        kinds[2 * at + 1] = _kinds_of(context, 1) + first[0].spam_kinds
+        first[0].ham_kinds += ham == 0
+        first[0].spam_kinds += spam == 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _interpolate(
+    figures: cython.p_int, size: cython.Py_ssize_t, chances: cython.p_float
+) -> cython.void:
+    """P(byte|context) = (count - 3/4 + 3/4 · kinds · P(byte|shorter context)) / total.
+
+    In quarters. A context that is new to a class leaves the probability as it was.
+    """
+    at: cython.Py_ssize_t
+    for at in range(size):
+        count: cython.int = figures[at]
+        total: cython.int = _larger(figures[size + at], count)
+        kinds: cython.int = -_larger(-_larger(figures[2 * size + at], 1), -total)
+        shorter: cython.float = _larger(3 * kinds, 1) * chances[at]
+        chances[at] = (_larger(4 * count - 3, 0) + shorter) / _larger(4 * total, 1)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _left(kinds: cython.int, total: cython.int) -> cython.double:
-    """What the discounts leave for the next shorter context: everything, if this one is new."""
-    return cython.cast(cython.double, max(3 * min(max(kinds, 1), total), 1)) / max(4 * total, 1)
+def _larger(first: cython.int, second: cython.int) -> cython.int:
+    """`max` would widen its numbers, and the loop would no longer take four at a time."""
+    return first if first > second else second
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _ratio(chances: cython.p_float, at: cython.Py_ssize_t) -> cython.double:
+    ratio: cython.double = chances[2 * at + 1] / chances[2 * at]
+    return min(max(ratio, 1 / _STRONGEST), _STRONGEST)

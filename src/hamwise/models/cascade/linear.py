@@ -21,13 +21,9 @@ if TYPE_CHECKING:
 
 #: The subject and the text, as the word model reads them too.
 PROSE = Sample(("subject", 200, 0), ("text", 1500, 1200), fold=skeleton)
-
-_SAMPLES = (
-    PROSE,
-    Sample(("header", 1500, 0)),
-    Sample(("markup", 1000, 0)),
-    Sample(("subject", 200, 0), fold=unmask),  # again, with its capitals
-)
+_HEADER = Sample(("header", 1200, 0))
+_MARKUP = Sample(("markup", 800, 0))
+_SUBJECT = Sample(("subject", 200, 0), fold=unmask)  # again, with its capitals
 _SHARES = (1.0, 1.0, 0.5, 0.15)
 
 _REHEARSED = 12
@@ -35,7 +31,7 @@ _REHEARSED = 12
 
 def grams_of(excerpt: Excerpt, prose: bytes) -> Grams:
     """`prose` is `PROSE.of(excerpt)`."""
-    return Grams([prose, *[sample.of(excerpt) for sample in _SAMPLES[1:]]], _SHARES)
+    return Grams((prose, _HEADER.of(excerpt), _MARKUP.of(excerpt), _SUBJECT.of(excerpt)), _SHARES)
 
 
 class Linear:
@@ -75,7 +71,7 @@ class Linear:
         """Each byte's share of the dot product, times a factor."""
         grams = grams_of(excerpt, PROSE.of(excerpt))
         readings = []
-        for part, sample in enumerate(_SAMPLES):
+        for part, sample in enumerate((PROSE, _HEADER, _MARKUP, _SUBJECT)):
             shares = grams.shares_of_dot(self.weights, part, sample.of(excerpt))
             readings += sample.readings(excerpt, [factor * share for share in shares])
         return readings

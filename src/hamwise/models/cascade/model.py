@@ -6,7 +6,7 @@ model reads on to the end of its sample, and the compression model reads closely
 
 from __future__ import annotations
 
-from math import asinh, sqrt, tanh
+from cython.cimports.libc.math import asinh, sqrt, tanh
 
 from hamwise.models.base import Evidence, Model
 from hamwise.models.cascade.close import Close
@@ -40,7 +40,7 @@ _IF_CARELESS = (1.7, 0.4, 0.1)
 # The most that one lesson may pull on the linear model: with sound labels, and with careless.
 _PULL, _CARELESS_PULL = 3.0, 0.7
 
-_SURE = 0.75
+_SURE = 0.72
 # Of a lesson that the glance knew, only its words are learnt. The compression model passes over
 # those that it knew itself, too, which keeps its table for the hard cases.
 _CLOSE_KNEW = 0.2
@@ -50,7 +50,7 @@ class Cascade(Model):
     def __init__(self, options: Mapping[str, Any], tables: Tables, recall: Recall) -> None:
         super().__init__(options, tables, recall)
         self.linear = Linear(tables, recall, 1 << 20, remembered=500)
-        self.counts = Counts(tables.open("words", 8 << 20))
+        self.counts = Counts(tables.open("words", 4 << 20))
         self.slips = Slips(tables)
         self._close: Close | None = None
 
@@ -117,7 +117,8 @@ class Cascade(Model):
 
     def _closely(self, text: bytes) -> float:
         """The log ratio a byte for a thousand bytes. Shorter text tells less, but not that much."""
-        return self.close.log_ratio(text) / sqrt(1000 * len(text) or 1)
+        root: cython.double = sqrt(1000 * len(text) or 1)
+        return self.close.log_ratio(text) / root
 
     def _joined(self, weights: Weights, dot: float, ratio: float, close: float = 0) -> float:
         """Each part is squashed first, so that none can outvote the others by being very sure."""
@@ -126,7 +127,9 @@ class Cascade(Model):
             linear, word, compression = [
                 weight * factor**level for weight, factor in zip(weights, _IF_CARELESS, strict=True)
             ]
-        return linear * asinh(dot) + word * tanh(ratio / 2) + compression * asinh(4 * close)
+        margin: cython.double = linear * asinh(dot) + word * tanh(ratio / 2)
+        margin += compression * asinh(4 * close)
+        return margin
 
 
 def _scaled(sample: Sample, excerpt: Excerpt, weights: list[float], total: float) -> list[Reading]:

@@ -18,19 +18,27 @@ if TYPE_CHECKING:
     from hamwise.excerpt import Excerpt
 
 
+@cython.final
+@cython.cclass
 class Sample:
-    def __init__(self, *plan: tuple[str, int, int], fold: Callable[[bytes], bytes] = bytes) -> None:
+    plan: tuple[tuple[str, int, int], ...]
+    fold: Callable[[bytes], bytes] | None
+
+    def __init__(
+        self, *plan: tuple[str, int, int], fold: Callable[[bytes], bytes] | None = None
+    ) -> None:
         """Each step of the plan is a part, and how many bytes of its start and of its end."""
         self.plan = plan
         self.fold = fold
 
     def of(self, excerpt: Excerpt) -> bytes:
-        return self.fold(self._unfolded(excerpt))
+        text = self._unfolded(excerpt)
+        return text if self.fold is None else self.fold(text)
 
     def readings(self, excerpt: Excerpt, weights: Sequence[float]) -> list[Reading]:
         """Weights for the bytes of `of(excerpt)`, put back on the parts that they came from."""
         original = self._unfolded(excerpt)
-        rest = carry_back(weights, self.fold(original), original)
+        rest = carry_back(weights, self.of(excerpt), original)
         readings = []
         for part, first, last in self.plan:
             text = getattr(excerpt, part)
@@ -44,6 +52,7 @@ class Sample:
                 readings.append(Reading(part, text[: len(mine)], mine))
         return readings
 
+    @cython.cfunc
     def _unfolded(self, excerpt: Excerpt) -> bytes:
         pieces: list[bytes] = []
         for part, first, last in self.plan:

@@ -1,8 +1,10 @@
-# What the message being read has itself shown of a string. Kept apart from the model's table,
-# so that reading changes nothing.
+# What is known of the string that ends at one place of the text being read. What the text has
+# itself shown is kept here, apart from the model's table, so that reading changes nothing.
 
 cdef struct Seen:
-    unsigned short check
-    unsigned short count
-    unsigned short ham_kinds
-    unsigned short spam_kinds
+    unsigned long long slot
+    int first           # the place where the same string first ended
+    int again           # how often it has come before this place
+    int count           # at its first place only: how often it has come so far,
+    short ham_kinds     # and how many bytes have followed it that are new to each class
+    short spam_kinds
