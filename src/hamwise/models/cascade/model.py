@@ -6,6 +6,7 @@ model reads on to the end of its sample, and the compression model reads closely
 
 from __future__ import annotations
 
+import cython
 from cython.cimports.libc.math import asinh, sqrt, tanh
 
 from hamwise.models.base import Evidence, Model
