@@ -17,29 +17,23 @@ from itertools import islice
 from hamwise.cli.main import complain, printable
 from hamwise.cli.parser import add_model_option, open_filter
 from hamwise.cli.progress import counted
-from hamwise.cli.workers import cores, in_order
+from hamwise.cli.reading import FILES_A_TASK, shared_out
 from hamwise.errors import HamwiseError, UsageError, describe
 from hamwise.mail.folders import files
 from hamwise.mail.letter import Letter
-from hamwise.mail.mailbox import messages_in, sections
+from hamwise.mail.mailbox import messages_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import argparse
     from collections.abc import Callable, Iterator
 
+    from hamwise.cli.reading import Task
     from hamwise.filter import Filter
-    from hamwise.mail.mailbox import Section
 
-    #: Places in the list of files, each with the section of the file to read, or None for all.
-    Task = list[tuple[int, Section | None]]
     #: The file's place, whether it holds several messages, a label, a probability and a score.
     #: With a probability below 0, the label is a complaint and the score an exit status.
     Result = tuple[int, bool, str, float, float]
-
-_FILES_A_TASK = 64
-# Fewer tasks than this are done sooner than a worker starts.
-_TASKS_A_WORKER = 2
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -73,37 +67,25 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _results(arguments: argparse.Namespace, listed: list[tuple[str, int]]) -> Iterator[Result]:
-    tasks = _tasks(listed)
-    jobs = min(arguments.jobs or cores(), len(tasks) // _TASKS_A_WORKER)
     with open_filter(arguments) as filter:
-        if jobs <= 1:
-            for task in tasks:
-                yield from _classify(filter, arguments.user, listed, task)
-            return
-        filter.classify(b"", arguments.user)  # the workers inherit a model that is up to date
-        filter.journal.close()  # but no connection: each opens its own
-        yield from in_order(lambda t: _classify(filter, arguments.user, listed, t), tasks, jobs)
 
+        def prepare() -> None:
+            filter.classify(b"", arguments.user)  # the workers inherit a model that is up to date
+            filter.journal.close()  # but no connection: each opens its own
 
-def _tasks(listed: list[tuple[str, int]]) -> list[Task]:
-    tasks: list[Task] = [[]]
-    for place, file in enumerate(listed):
-        # Among many files few are big, and asking each for its size would slow all.
-        if len(listed) <= _FILES_A_TASK and (parts := sections(*file)):
-            tasks += [[(place, part)] for part in parts]
-            tasks.append([])
-            continue
-        if len(tasks[-1]) == _FILES_A_TASK:
-            tasks.append([])
-        tasks[-1].append((place, None))
-    return [task for task in tasks if task]
+        yield from shared_out(
+            lambda task: _classify(filter, arguments.user, listed, task),
+            listed,
+            arguments.jobs,
+            prepare,
+        )
 
 
 def _classify(
     filter: Filter, user: str | None, listed: list[tuple[str, int]], task: Task
 ) -> Iterator[Result]:
     found = _found(listed, task)
-    while some := list(islice(found, _FILES_A_TASK)):
+    while some := list(islice(found, FILES_A_TASK)):
         letters = [letter for _, _, letter in some if isinstance(letter, Letter)]
         verdicts = iter(filter.classify_many(letters, user))
         for place, numbered, letter in some:

@@ -16,11 +16,12 @@ from __future__ import annotations
 from hamwise.cli.main import complain
 from hamwise.cli.parser import add_model_option, open_filter
 from hamwise.cli.progress import counted
+from hamwise.cli.reading import shared_out
 from hamwise.errors import HamwiseError, UsageError
-from hamwise.filter.filter import record_of
 from hamwise.mail.folders import files
 from hamwise.mail.mailbox import NO_HEADER, messages_in
 from hamwise.store.batch import Batch
+from hamwise.store.journal import Record
 from hamwise.verdict import HAM, SPAM
 
 TYPE_CHECKING = False
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     import argparse
     from collections.abc import Iterator
 
-    from hamwise.store.journal import Record
+    from hamwise.cli.reading import Task
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -55,13 +56,13 @@ def run(arguments: argparse.Namespace) -> int:
     if sum(named.count("-") for named in paths.values()) > 1:
         raise UsageError("Standard input can be read only once: give a path for the other mail.")
     # Listed first, so that a mistyped path is found before anything is learnt.
-    listed = [
-        (label, *file)
+    labelled = [
+        (label, file)
         for label, named in paths.items()
         for path in named
         for file in files(path, _pass_over if label == HAM else None)
     ]
-    lessons = counted(_lessons(listed), "Reading")
+    lessons = counted(_lessons(labelled), "Reading")
     with open_filter(arguments) as filter:
         if len(paths) == 1:
             tally = filter.learn_records((record for record, _ in lessons), arguments.user)
@@ -75,22 +76,42 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _lessons(listed: list[tuple[str, str, int]]) -> Iterator[tuple[Record, str]]:
-    nothing = True
-    for label, path, found in listed:
-        for message in messages_in(path, found):
-            name = "Standard input" if path == "-" else message.source
-            if message.stray or message.doubt not in ("", NO_HEADER):
-                if len(listed) == 1:
-                    raise HamwiseError(f"{name} {message.doubt}, so it was not learnt.")
-                complain(f"{name} {message.doubt}, so it was not learnt.")
-                continue
-            if message.doubt:
-                complain(f"{name} {message.doubt}, and was learnt as bare text.")
+def _lessons(labelled: list[tuple[str, tuple[str, int]]]) -> Iterator[tuple[Record, str]]:
+    listed = [file for _, file in labelled]
+    nothing, number, last_place = True, 0, 0
+    for place, numbered, doubt, digest, packed in shared_out(
+        lambda task: _read(listed, task), listed
+    ):
+        label, (path, _) = labelled[place]
+        number, last_place = number + 1 if place == last_place else 1, place
+        source = "Standard input" if path == "-" else f"{path}:{number}" if numbered else path
+        if not packed and len(listed) == 1:
+            raise HamwiseError(f"{source} {doubt}, so it was not learnt.")
+        if doubt:
+            outcome = "and was learnt as bare text" if packed else "so it was not learnt"
+            complain(f"{source} {doubt}, {outcome}.")
+        if packed:
             nothing = False
-            yield record_of(message.letter, label), message.source
+            yield Record(digest, label == SPAM, packed), source
     if nothing:
-        raise HamwiseError(f"There was no mail to learn in {listed[0][1]} or the other paths.")
+        raise HamwiseError(f"There was no mail to learn in {', '.join(p for p, _ in listed[:3])}.")
+
+
+def _read(
+    listed: list[tuple[str, int]], task: Task
+) -> Iterator[tuple[int, bool, str, bytes, bytes]]:
+    """Each message's file, whether that has several, any doubt, and what to store if anything."""
+    for place, section in task:
+        for message in messages_in(*listed[place], section):
+            is_mail = not message.stray and message.doubt in ("", NO_HEADER)
+            packed = message.letter.pack() if is_mail else b""
+            yield (
+                place,
+                bool(message.number or section),
+                message.doubt,
+                message.letter.digest,
+                packed,
+            )
 
 
 def _pass_over(path: str) -> None:

@@ -70,7 +70,7 @@ def main(words: list[str]) -> int:
     if rest == ["filter"]:
         from hamwise.cli.filter import pass_on
 
-        return pass_on(home, user)
+        os._exit(pass_on(home, user))  # all is written and closed, so skip the slow shutdown
     from hamwise.cli.parser import parse
 
     arguments = parse(words)

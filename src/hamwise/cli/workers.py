@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     Task = TypeVar("Task")
     Result = TypeVar("Result")
 
-_RESULTS_A_WRITE = 500
+_RESULTS_A_WRITE = 100
 _SIGKILL = 9
 
 

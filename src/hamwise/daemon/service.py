@@ -67,8 +67,7 @@ class Service:
         """What a verdict must wait for, so that it knows of a lesson that another worker took."""
         if self._heard != self._board.last_lesson:
             self._heard = self._board.last_lesson
-            assert self.filter._keeper
-            look = asyncio.wrap_future(self._listener.submit(self.filter._keeper.hear_of_change))
+            look = asyncio.wrap_future(self._listener.submit(self.filter.refresh))
             look.add_done_callback(lambda done: done.exception())  # the keeper reports failures
             waiting = asyncio.wait([look], timeout=_SECONDS_TO_CATCH_UP)
             self._catching_up = asyncio.ensure_future(waiting)

@@ -74,7 +74,7 @@ class Filter:
         return self._judge.verdict(_letter(raw), self.settings.user(user))
 
     def classify_many(self, mail: Iterable[Mail], user: str | None = None) -> Iterator[Verdict]:
-        """Faster than one by one, since it looks for new lessons only at the start."""
+        """Faster than one by one, since it looks for new lessons only now and then."""
         return self._judge.verdicts(map(_letter, mail), self.settings.user(user))
 
     def explain(self, raw: Mail, user: str | None = None) -> Explanation:
@@ -142,6 +142,11 @@ class Filter:
 
         return status_of(self._models, self.settings.user(user), self.home)
 
+    def refresh(self) -> None:
+        """Have a background filter look for others' lessons now, not within the second."""
+        if keeper := self._keeper:
+            keeper.hear_of_change()
+
     def settle(self) -> None:
         """Bring the snapshots up to date with what was taught here. `close` does so too."""
         for owner in list(self._taught):
@@ -182,8 +187,7 @@ class Filter:
             self._models.behind.add(owner)
 
     def _wipe(self, owner: str) -> None:
-        if keeper := self._keeper:
-            keeper.hear_of_change()
+        self.refresh()
         try:
             self.journal.database.scrub()
         finally:

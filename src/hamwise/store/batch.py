@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import sqlite3
+import _sqlite3 as sqlite3  # all of `sqlite3` but its date adapters, which are slow to import
+import os
 
 from hamwise.errors import TemporaryError
-from hamwise.store.journal import Record
+from hamwise.store.journal import Record, batches
 from hamwise.store.order import interleaved
 
 TYPE_CHECKING = False
@@ -27,10 +28,11 @@ class Batch:
     def fill(self, lessons: Iterable[tuple[Record, str]]) -> list[str]:
         """Take records with their sources. Returns a source for each message with both labels."""
         try:
-            for record, source in lessons:
-                names = (record.digest, record.spam, source.encode(errors="surrogateescape"))
-                self._held.execute("INSERT INTO names VALUES (?, ?, ?)", names)
-                self._held.execute("INSERT INTO letters VALUES (?)", (record.letter,))
+            for some in batches(lessons, lambda lesson: len(lesson[0].letter)):
+                names = [(r.digest, r.spam, os.fsencode(source)) for r, source in some]
+                self._held.executemany("INSERT INTO names VALUES (?, ?, ?)", names)
+                letters = [(record.letter,) for record, _ in some]
+                self._held.executemany("INSERT INTO letters VALUES (?)", letters)
             self._held.executescript(
                 "CREATE TABLE both AS SELECT digest, min(source) AS source FROM names"
                 " GROUP BY digest HAVING min(spam) < max(spam);"
@@ -39,7 +41,7 @@ class Batch:
         except sqlite3.OperationalError as error:
             raise TemporaryError(f"The temporary folder cannot hold the mail: {error}.") from error
         rows = self._held.execute("SELECT source FROM both ORDER BY source")
-        return [source.decode(errors="surrogateescape") for (source,) in rows]
+        return [os.fsdecode(source) for (source,) in rows]
 
     def records(self) -> Iterator[Record]:
         """The rest, with ham and spam interleaved."""

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from hamwise.models.tables import Memory
 
 _MANIFEST, _DRAFT = "manifest", "draft"
-_SMALL = 1 << 20
+_SMALL = 1 << 19
 
 
 class DamagedSnapshotError(Exception):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import _sqlite3 as sqlite3  # all of `sqlite3` but its date adapters, which are slow to import
 import os
-import sqlite3
 from _thread import RLock, get_ident
 from time import monotonic, sleep
 
