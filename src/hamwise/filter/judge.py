@@ -6,7 +6,6 @@ from itertools import islice
 
 from hamwise.filter.safe_senders import why_safe
 from hamwise.mail.reader import excerpt_of
-from hamwise.models.scale import verdict_of
 from hamwise.store.snapshot import DamagedSnapshotError
 from hamwise.verdict import SPAM, UNSURE
 
@@ -60,15 +59,15 @@ class Judge:
                 if shared.torn:
                     return None
                 margin = shared.model.margin(excerpt)
-                score, ham, spam = shared.scale.score(margin), shared.scale.ham, shared.scale.spam
+                score = shared.scale.score(margin)
+                if own is None:
+                    return shared.scale.verdict(score, margin, self.settings.ham_cost)
         except DamagedSnapshotError:
             self.models.shared.distrust(shared)
             return None
-        if own is not None:
-            with own:
-                if own.torn:
-                    return None
-                layer: Personal = own.model  # type: ignore[assignment]
-                score = layer.blend(excerpt, score, shared.scale, own.scale).score
-                ham, spam = ham + own.scale.ham, spam + own.scale.spam
-        return verdict_of(score, margin, ham, spam, self.settings.ham_cost)
+        with own:
+            if own.torn:
+                return None
+            layer: Personal = own.model  # type: ignore[assignment]
+            score = layer.blend(excerpt, score, shared.scale, own.scale).score
+            return shared.scale.verdict(score, margin, self.settings.ham_cost, own.scale)

@@ -7,6 +7,7 @@ cdef struct Figures:
     # Shares of the last lessons.
     double known
     double unsure_ham
+    double relief
     double more_slope
     double bias
     # The curvature of the likelihood, summed over the lessons.

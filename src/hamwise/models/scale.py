@@ -35,6 +35,8 @@ _LEAST_SLOPE, _LARGEST_BIAS = 3.0, 3.0
 _LESSONS_REMEMBERED = 5000
 _LESSONS_TO_WARM_UP = 10
 _LAST_LESSONS, _MOSTLY, _SOME = 20, 0.5, 0.04
+_RELIEF_STEP, _MOST_RELIEF = 0.12, 3.6
+_LEAST_CAUTION = -1.8
 _SURELY_HAM = -1.0
 _RECENT = 200
 
@@ -77,32 +79,59 @@ class Scale:
 
     def note(self, spam: bool, margin: float | None) -> None:
         """Record a lesson, and the margin that it had before it was learnt."""
-        figures = self.figures
         if margin is not None and min(self.ham, self.spam) >= LESSONS_NEEDED:
-            score = self.score(margin)
-            filed = score > threshold(self.ham, self.spam, HAM_COST)
-            unsure = not filed and score >= _SURELY_HAM
-            self.misjudged[int(figures.judged) % _RECENT] = filed != spam
-            figures.judged += 1
-            figures.known += ((filed == spam and not unsure) - figures.known) / min(
-                figures.judged, _LAST_LESSONS
-            )
-            figures.unsure_ham += ((unsure and not spam) - figures.unsure_ham) / min(
-                figures.judged, _RECENT
-            )
-            # Fitted to mistakes alone, it would conclude that it is always wrong. A fair sample
-            # has mostly lessons that it knew; failing that, unsure mail of both classes is one.
-            if figures.judged > _LAST_LESSONS and figures.known > _MOSTLY:
-                self._fit(spam, score, _odds(self.ham, self.spam) / _USUAL_ODDS)
-            elif figures.judged > _LAST_LESSONS and figures.unsure_ham > _SOME and unsure:
-                self._fit(spam, score, 1)
-        figures.spam += spam
-        figures.ham += not spam
+            self._judge(spam, self.score(margin))
+        self.figures.spam += spam
+        self.figures.ham += not spam
         self._derive()
+
+    def verdict(
+        self, score: float, margin: float, ham_cost: float, own: Scale | None = None
+    ) -> Verdict:
+        """Filing pays where the odds of spam exceed the cost of losing ham.
+
+        `own` is the scale of a personal layer that has had its say in the score.
+        """
+        ham, spam, relief = self.ham, self.spam, self.figures.relief
+        if own is not None:
+            relief = own.figures.relief if own.ham > ham else relief
+            ham, spam = ham + own.ham, spam + own.spam
+        threshold = log(ham_cost) + _caution(ham, spam, relief)
+        ready = min(ham, spam) >= LESSONS_NEEDED
+        label = SPAM if score > threshold else HAM if score < _SURELY_HAM else UNSURE
+        return Verdict(label if ready else UNSURE, score, threshold, margin, ready)
 
     def corrections(self) -> tuple[int, int]:
         """How many recent lessons would have been filed wrongly, and out of how many."""
         return sum(self.misjudged), min(int(self.figures.judged), _RECENT)
+
+    @cython.cfunc
+    def _judge(self, spam: cython.bint, score: cython.double) -> cython.int:
+        figures = self.figures
+        filed: cython.bint = score > log(HAM_COST) + _caution(self.ham, self.spam, figures.relief)
+        unsure: cython.bint = not filed and score >= _SURELY_HAM
+        self.misjudged[int(figures.judged) % _RECENT] = filed != spam
+        figures.judged += 1
+        known: cython.bint = filed == spam and not unsure
+        figures.known += (known - figures.known) / min(figures.judged, _LAST_LESSONS)
+        figures.unsure_ham += ((unsure and not spam) - figures.unsure_ham) / min(
+            figures.judged, _RECENT
+        )
+        if figures.judged <= _LAST_LESSONS:
+            return 0
+        # Fitted to mistakes alone, it would conclude that it is always wrong. A fair sample has
+        # mostly lessons that it knew. Failing that, unsure mail is one, if ham is among it.
+        if figures.known > _MOSTLY:
+            self._fit(spam, score, _odds(self.ham, self.spam) / _USUAL_ODDS)
+        watchful: cython.bint = figures.known <= _MOSTLY and figures.unsure_ham > _SOME
+        if watchful and unsure:
+            self._fit(spam, score, 1)
+        # Such a user teaches little ham because little goes wrong with it, and will say when it
+        # does. So the threshold may sink until the two kinds of mistake cost the same.
+        if watchful and filed != spam:
+            figures.relief += _RELIEF_STEP * (1 if spam else -HAM_COST)
+        figures.relief = min(max(figures.relief - _RELIEF_STEP * (not watchful), 0), _MOST_RELIEF)
+        return 0
 
     @cython.cfunc
     def _fit(self, spam: cython.int, score: cython.double, skew: cython.double) -> cython.int:
@@ -140,22 +169,12 @@ class Scale:
         return 0
 
 
-@cython.ccall
-def threshold(ham: cython.double, spam: cython.double, ham_cost: cython.double) -> cython.double:
-    """The score above which mail is filed, after so many lessons.
-
-    Filing pays where the odds of spam exceed the cost of losing ham. With little ham learnt the
-    odds themselves are in doubt, above all if spam outnumbers it, so they must be higher still.
-    """
+@cython.cfunc
+def _caution(ham: cython.double, spam: cython.double, relief: cython.double) -> cython.double:
+    """With little ham learnt the odds themselves are in doubt, above all if spam outnumbers it."""
     outnumbered: cython.double = max(log(_odds(ham, spam)), 0)
-    return log(ham_cost) + sqrt(_youth(ham)) + 5 * outnumbered / sqrt(ham + 1)
-
-
-def verdict_of(score: float, margin: float, ham: int, spam: int, ham_cost: float) -> Verdict:
-    needed = threshold(ham, spam, ham_cost)
-    ready = min(ham, spam) >= LESSONS_NEEDED
-    label = SPAM if score > needed else HAM if score < _SURELY_HAM else UNSURE
-    return Verdict(label if ready else UNSURE, score, needed, margin, ready)
+    doubt: cython.double = 0.15 + 0.9 * sqrt(_youth(ham)) + 5 * outnumbered / sqrt(ham + 1)
+    return max(doubt - relief, _LEAST_CAUTION)
 
 
 @cython.cfunc
