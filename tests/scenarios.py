@@ -152,7 +152,11 @@ def kept_under_disguise(subject, mail, most=300, size=3000):
 
 
 def caught_on_return(subject, mail):
-    """How much of the spam that was missed and then taught is caught when it comes again."""
+    """How much of the spam that was missed and then taught is caught when it comes again.
+
+    A message that stands in the corpus several times counts once.
+    """
+    mail = list(dict.fromkeys(mail))
     lessons, rest = mail[: len(mail) // 2], mail[len(mail) // 2 :]
     for raw, label in lessons:
         subject.learn(raw, label)
