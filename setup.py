@@ -9,6 +9,7 @@ from setuptools import Extension, setup
 
 # No fused or reordered float arithmetic: two machines must give the same scores.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
+FLAGS += os.environ.get("HAMWISE_CFLAGS", "").split()  # unlike CFLAGS, these have the last word
 DIRECTIVES = {
     "language_level": 3,
     "cdivision": True,

@@ -39,20 +39,30 @@ def run(arguments: argparse.Namespace) -> int:
 
 def pass_on(home: str | None, user: str | None, model: str | None = None) -> int:
     try:
-        spool = Spool()
-        while piece := os.read(0, _PIECE):
-            spool.write(piece)
-        try:
-            marks = _marks(spool, home, user, model)
-        except Exception as error:
-            complain(describe(error))
-            marks = ERROR_MARKS
         with open(1, "wb", closefd=False) as output:
+            _occupy_standard_error()
+            spool = Spool()
+            while piece := os.read(0, _PIECE):
+                spool.write(piece)
+            try:
+                marks = _marks(spool, home, user, model)
+            except Exception as error:
+                complain(describe(error))
+                marks = ERROR_MARKS
             output.writelines(marked(spool.rewound(), marks))
     except (Exception, KeyboardInterrupt) as error:
         complain(f"The message was not passed on: {describe(error)}")
         return _TRY_AGAIN_LATER
     return 0
+
+
+def _occupy_standard_error() -> None:
+    """If it is closed, the spool's file would get its number, and so the complaints too."""
+    try:
+        os.fstat(2)
+    except OSError:
+        os.fstat(0)
+        os.open(os.devnull, os.O_WRONLY)
 
 
 def _marks(spool: Spool, home: str | None, user: str | None, model: str | None) -> Marks:

@@ -41,7 +41,7 @@ def default_home() -> str:
 class Settings:
     """Every name in `OPTIONS` as an attribute."""
 
-    def __init__(self, **given: object) -> None:
+    def __init__(self, /, **given: object) -> None:
         self.__dict__.update(resolve(OPTIONS, given))
         self.aliases = {_plain(name): _plain(user) for name, user in self.aliases.items()}
 
@@ -53,7 +53,7 @@ class Settings:
     @staticmethod
     def load(home: str) -> Settings:
         """The home's settings, or the defaults if it has none."""
-        path = os.path.join(home, FILE_NAME)
+        path = os.path.join(os.path.expanduser(home), FILE_NAME)
         try:
             with open(path, "rb") as file:
                 content = file.read()

@@ -13,7 +13,8 @@ def undo_transfer(data: bytes, encoding: bytes) -> bytes:
         return a2b_qp(data)
     if encoding == b"base64":
         runs = data.translate(None, _NOT_BASE64).split(b"=")
-        return b"".join(a2b_base64(run[: len(run) - (len(run) % 4 == 1)] + b"==") for run in runs)
+        whole = (run[: len(run) - (len(run) % 4 == 1)] for run in filter(None, runs))
+        return b"".join(a2b_base64(run + b"==") for run in whole)
     return data
 
 
@@ -23,12 +24,22 @@ def to_utf8(data: bytes, charset: bytes) -> bytes:
     import webencodings
 
     encoding = webencodings.lookup(charset.decode("latin-1")) or webencodings.UTF8
+    if encoding.name == "replacement":  # a browser's refusal, which would drop all the text
+        encoding = webencodings.UTF8
     text: str = webencodings.decode(data, encoding)[0]
-    if encoding is webencodings.UTF8:  # where Apple's programs write accents apart
-        from unicodedata import normalize
+    return (_composed(text) if encoding is webencodings.UTF8 else text).encode("utf-8", "replace")
 
-        text = normalize("NFC", text)
-    return text.encode("utf-8", "replace")
+
+def _composed(text: str) -> str:
+    """Apple's programs write accents apart from their letters."""
+    from unicodedata import is_normalized, normalize
+
+    if is_normalized("NFC", text):
+        return text
+    import re
+
+    # In short stretches, since the time for a run of accents grows with its square.
+    return re.sub(r"[\0-\x7f]?[^\0-\x7f]{1,200}", lambda run: normalize("NFC", run[0]), text)
 
 
 def decode_words(value: bytes) -> bytes:

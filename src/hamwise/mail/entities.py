@@ -4,16 +4,18 @@ import cython
 
 # The usual ones are known beforehand, since importing `html` would slow a delivery.
 _known = {
-    b"amp": b"&",
-    b"lt": b"<",
-    b"gt": b">",
-    b"quot": b'"',
-    b"nbsp": b" ",
-    b"zwnj": b"",
-    b"copy": "©".encode(),
-    b"#39": b"'",
+    b"": b"&",
+    b"amp;": b"&",
+    b"lt;": b"<",
+    b"gt;": b">",
+    b"quot;": b'"',
+    b"nbsp;": b" ",
+    b"zwnj;": b"",
+    b"copy;": "©".encode(),
+    b"#39;": b"'",
 }
-_LONGEST = cython.declare(cython.Py_ssize_t, 12)
+_LONGEST = cython.declare(cython.Py_ssize_t, 33)
+_MOST_KNOWN = cython.declare(cython.Py_ssize_t, 4096)
 
 
 def unescape(text: bytes) -> bytes:
@@ -22,20 +24,29 @@ def unescape(text: bytes) -> bytes:
     out = [first]
     piece: bytes
     for piece in pieces:
-        end: cython.Py_ssize_t = piece.find(b";", 0, _LONGEST)
-        name = piece[:end] if end > 0 else b""
-        if name in _known:
-            out += [_known[name], piece[end + 1 :]]
-        elif name.lstrip(b"#").isalnum():
-            if len(_known) < 4096:
-                _known[name] = _resolve(piece[: end + 1])
-            out += [_resolve(piece[: end + 1]), piece[end + 1 :]]
-        elif piece[:1] == b"#" or piece[:2].isalpha():  # browsers do without the semicolon
-            head = piece[:_LONGEST].decode("ascii", "replace").partition("\ufffd")[0].encode()
-            out += [_resolve(head), piece[len(head) :]]
-        else:
-            out += [b"&", piece]
+        if piece.startswith((b"#00", b"#x00", b"#X00")):
+            digits = piece.lstrip(b"#xX")
+            piece = piece[: len(piece) - len(digits)] + b"0" + digits.lstrip(b"0")
+        size: cython.Py_ssize_t = _reference_size(piece)
+        reference = piece[:size]
+        if (meaning := _known.get(reference)) is None:
+            meaning = _resolve(reference)
+            if len(_known) < _MOST_KNOWN:
+                _known[reference] = meaning
+        out += [meaning, piece[size:]]
     return b"".join(out)
+
+
+@cython.cfunc
+def _reference_size(piece: bytes) -> cython.Py_ssize_t:
+    """Up to its semicolon, which browsers can do without."""
+    text = cython.cast(cython.p_const_uchar, piece)
+    size: cython.Py_ssize_t = text[0] == ord("#")
+    while size < _LONGEST and (
+        ord("0") <= text[size] <= ord("9") or ord("a") <= text[size] | 32 <= ord("z")
+    ):
+        size += 1
+    return size + (text[size] == ord(";")) if size > 1 else 0
 
 
 def _resolve(reference: bytes) -> bytes:

@@ -6,7 +6,7 @@ from hamwise.mail.encodings import decode_words
 from hamwise.text.tidy import tidy
 
 _SPAM_TAG = (
-    rb"(?i)\*+ ?spam ?(\([\d.]+\))?\*+"
+    rb"(?i)(?<!\*)\*++ ?spam ?(\([\d.]+\))?\*+"
     rb"|[\[{(] ?(possible |probable |suspected |likely )?spam\b[\d.?:!*/+= -]*[\]})]"
     rb"|^spam[:?] "
 )
@@ -38,7 +38,7 @@ def readable(value: bytes) -> bytes:
 def subject_text(value: bytes) -> bytes:
     """The subject without the tags that other filters put there."""
     subject = readable(value)
-    if _find(subject, b"spam", 0) < 0:
+    if b"spam" not in subject.lower():
         return subject
     import re
 
@@ -48,9 +48,11 @@ def subject_text(value: bytes) -> bytes:
 def main_value(value: bytes) -> bytes:
     """`text/html` from `Text/HTML; charset=utf-8`."""
     text = cython.cast(cython.p_const_uchar, value)
-    start: cython.Py_ssize_t = text[0] in b"\"'"
+    start: cython.Py_ssize_t = value.find(b")") + 1 if text[0] == ord("(") else 0
+    while text[start] in b" \"'":
+        start += 1
     end: cython.Py_ssize_t = start
-    while text[end] > 32 and text[end] not in b";\"'":
+    while text[end] > 32 and text[end] not in b";\"'(,":
         end += 1
     return _lower(text + start, end - start)
 
@@ -59,25 +61,28 @@ def parameter(value: bytes, name: bytes) -> bytes:
     """One parameter of a field, with RFC 2231's continuations joined; empty if it is absent."""
     text = cython.cast(cython.p_const_uchar, value)
     joined = b""
-    start: cython.Py_ssize_t
-    end: cython.Py_ssize_t
-    at: cython.Py_ssize_t = _find(value, name, 0)
-    while at >= 0:
-        start = at + len(name)
+    at: cython.Py_ssize_t = 0
+    while text[at]:
+        if text[at] == ord("=") and text[at + 1 + (text[at + 1] == 32)] == ord('"'):
+            at = _value_end(text, at + 2 + (text[at + 1] == 32), ord('"'))  # another's value
+            continue
+        start: cython.Py_ssize_t = at + _opens(text + at, name)
+        if start == at or (at and text[at - 1] not in b"; \t\"'"):
+            at += 1
+            continue
         continued: cython.bint = text[start] == ord("*")
         while text[start] in b"*0123456789 ":
             start += 1
-        if text[start] == ord("=") and (at == 0 or text[at - 1] in b"; \t\"'"):
+        at = start
+        if text[start] == ord("="):
             extended: cython.bint = text[start - 1] == ord("*")
             start += 1 + (text[start + 1] == 32)
-            closer: cython.uchar = ord('"') if text[start] == ord('"') else ord(";")
-            start = end = start + (closer == ord('"'))
-            while text[end] and text[end] != closer:
-                end += 1
+            quoted: cython.bint = text[start] == ord('"')
+            start += quoted
+            at = _value_end(text, start, ord('"') if quoted else ord(";"))
             if not continued:
-                return value[start:end]
-            joined += value[start:end].split(b"'", 2)[-1] if extended else value[start:end]
-        at = _find(value, name, start)
+                return value[start:at] if quoted else value[start:at].partition(b" (")[0]
+            joined += value[start:at].split(b"'", 2)[-1] if extended else value[start:at]
     return joined
 
 
@@ -107,18 +112,25 @@ def addresses(value: bytes) -> list[bytes]:
 
 
 @cython.cfunc
-def _find(value: bytes, word: bytes, start: cython.Py_ssize_t) -> cython.Py_ssize_t:
-    """Where a word of small letters stands in any letter case, or -1."""
-    text = cython.cast(cython.p_const_uchar, value)
-    letters = cython.cast(cython.p_const_uchar, word)
-    at: cython.Py_ssize_t
-    for at in range(start, len(value)):
-        matched: cython.Py_ssize_t = 0
-        while letters[matched] and text[at + matched] | 32 == letters[matched]:
-            matched += 1
-        if not letters[matched]:
-            return at
-    return -1
+@cython.inline
+@cython.exceptval(check=False)
+def _opens(text: cython.p_const_uchar, word: cython.p_const_char) -> cython.Py_ssize_t:
+    """The length of a word of small letters, if the text opens with it in any case; else 0."""
+    size: cython.Py_ssize_t = 0
+    while word[size] and text[size] | 32 == word[size]:
+        size += 1
+    return 0 if word[size] else size
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _value_end(
+    text: cython.p_const_uchar, at: cython.Py_ssize_t, closer: cython.uchar
+) -> cython.Py_ssize_t:
+    while text[at] and text[at] != closer:
+        at += 1
+    return at
 
 
 @cython.cfunc

@@ -17,10 +17,13 @@ NAMED, IN_MAILDIR, IN_FOLDER = range(3)
 _INDEX_STARTS = (".", "dovecot.", "dovecot-", "courierimap", "cyrus.", "maildirsize")
 _INDEX_ENDS = (
     ".msf", ".dat", ".sqlite", ".plist", ".lock", ".index", ".ibex.index.data", ".cmeta",
-    ".ev-summary", ".emlxpart", "subscriptions", "maildirfolder", "table_of_contents",
+    ".ev-summary", ".emlxpart", "maildirfolder", "table_of_contents",
     "filterlog.html", "junklog.html", "thumbs.db", "desktop.ini",
 )  # fmt: skip
-_NOT_HAM = ("junk", "spam", "trash", "bulk mail", "junk e-mail", "junk email", "deleted items")
+_NOT_HAM = (
+    "junk", "spam", "trash", "bulk mail", "junk mail", "junk e-mail", "junk email",
+    "deleted items", "deleted messages",
+)  # fmt: skip
 
 
 def files(path: str, passed_over: Callable[[str], None] | None = None) -> Iterator[tuple[str, int]]:
@@ -47,8 +50,8 @@ def _walk(
     real = os.path.realpath(folder)
     if real in above:  # a link that leads back up
         return
-    boxes = [box for name in ("cur", "new") if os.path.isdir(box := os.path.join(folder, name))]
-    if boxes or os.path.basename(real) in ("cur", "new"):
+    boxes = _boxes(folder)
+    if boxes or real in _boxes(os.path.dirname(real)):
         for box in boxes or [folder]:
             prefix = os.path.join(box, "")
             for name in _names(box)[0]:
@@ -64,6 +67,13 @@ def _walk(
                 yield from _walk(prefix + name, passed_over, (*above, real))
             else:
                 yield prefix + name, IN_FOLDER
+
+
+def _boxes(folder: str) -> list[str]:
+    """A Maildir's `cur` and `new`. A folder that merely has a `new` in it is no Maildir."""
+    cur, new, tmp = (os.path.join(folder, name) for name in ("cur", "new", "tmp"))
+    boxes = [box for box in (cur, new) if os.path.isdir(box)]
+    return boxes if cur in boxes or os.path.isdir(tmp) else []
 
 
 def _names(folder: str) -> tuple[list[str], list[str]]:

@@ -6,6 +6,7 @@ import cython
 from cython.cimports.hamwise.mail.fields import name_key, readable
 from cython.cimports.libc.stdlib import free, malloc
 from cython.cimports.libc.string import memchr, memcmp, memcpy, memmove, memset, strstr
+from cython.cimports.posix.strings import strncasecmp
 
 from hamwise.mail.fields import subject_text
 
@@ -50,7 +51,7 @@ _LATER = cython.declare(cython.int, 3)
 _HOP = cython.declare(cython.int, 4)
 _CHECKS = cython.declare(cython.int, 5)
 # Names that were seen lately, and their roles.
-_names = cython.declare("unsigned long long[1024]")
+_names = cython.declare(list, [b""] * 1024)
 _roles = cython.declare("int[1024]")
 
 
@@ -108,11 +109,13 @@ def _decoded(lines: bytes) -> bytes:
 @cython.cfunc
 def _slot_of(name: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
     """Where `_roles` has this name's role."""
-    key: cython.ulonglong = name_key(name, size)
-    slot: cython.int = key % 1021
-    if _names[slot] != key:
-        role: cython.int = _role(name[:size].lower())
-        _names[slot], _roles[slot] = key, role
+    slot: cython.int = name_key(name, size) % 1021
+    # By the name and not its key: a sender could forge a key, and so change how later mail is read.
+    known: bytes = _names[slot]
+    if len(known) != size or strncasecmp(known, cython.cast(cython.p_const_char, name), size):
+        known = name[:size].lower()
+        role: cython.int = _role(known)
+        _names[slot], _roles[slot] = known, role
     return slot
 
 
@@ -161,7 +164,7 @@ def _origin(line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.Py_ss
         end += 1
     if dots < 3 or memcmp(line + 15, b"localhost", 9) == 0:
         return 0
-    address += 5 * (size - address > 5 and memcmp(line + address, b"IPv6:", 5) == 0)
+    address += 5 * (end - address > 5 and memcmp(line + address, b"IPv6:", 5) == 0)
     if line[address] in b"1:f" and line[address:end].startswith(_LOCAL_NETWORKS):
         return 0
     return size if end == size - 3 else end

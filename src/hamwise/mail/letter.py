@@ -15,6 +15,7 @@ PLAIN_LIMIT = 64 * 1024
 TEXT_LIMIT = 256 * 1024
 
 _DIGEST_TEXT = 16 * 1024
+_LONGEST_HEADER = 40 * 1024  # more than the skimmer keeps
 
 # A packed letter is records of one kind byte, four length bytes (big-endian) and the data.
 _HEADER, _ATTACHMENTS = b"F", b"A"
@@ -55,9 +56,13 @@ class Part:
 
 
 def _meta_charset(html: bytes) -> bytes:
+    if html.isascii() and b"\x1b" not in html:
+        return b""  # it reads the same in any of them
     for tag in html[:4096].lower().split(b"<meta")[1:]:
-        if label := parameter(tag.partition(b">")[0], b"charset"):
-            return bytes(main_value(label).rstrip(b"/"))
+        after = tag.partition(b">")[0].partition(b"charset")[2]
+        if label := main_value(parameter(b"charset" + after, b"charset")).rstrip(b"/"):
+            # A page whose `meta` can be read as ASCII is not in UTF-16, whatever that says.
+            return b"" if label.startswith((b"utf-16", b"unicode", b"ucs")) else bytes(label)
     return b""
 
 
@@ -105,7 +110,7 @@ class Letter:
             stop = cython.cast(cython.p_const_uchar, memchr(line, 10, end - line))
             stop = stop if stop else end
             if line[size] == ord(":") and name_key(line, size) == wanted:
-                found.append(line[size + 2 : stop - line])
+                found.append(line[size + 2 : max(stop - line, size + 2)])
             line = stop + 1
         return found
 
@@ -119,11 +124,12 @@ class Letter:
         room = TEXT_LIMIT
         for part in parts:
             text = part.text()
-            if len(text) > room:
-                texts.append((part, text[:room].decode("utf-8", "ignore").encode()))
-                break
-            texts.append((part, text))
+            kept = text if len(text) <= room else text[:room].decode("utf-8", "ignore").encode()
+            if kept:
+                texts.append((part, kept))
             room -= len(text)
+            if room <= 0:
+                break
         return texts
 
     @property
@@ -167,6 +173,10 @@ class Letter:
         while at < len(flat):
             kind, end = flat[at : at + 1], at + 5 + int.from_bytes(flat[at + 1 : at + 5], "big")
             data, at = flat[at + 5 : end], end
+            if end > len(flat) or (kind == _HEADER and len(data) > _LONGEST_HEADER):
+                raise ValueError("a packed letter has a record that is too long")
+            if kind != _HEADER and not data.isascii():
+                data.decode()  # raises unless it is UTF-8
             if kind == _HEADER:
                 letter.header = data
             elif kind == _ATTACHMENTS:

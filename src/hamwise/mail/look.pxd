@@ -1,13 +1,45 @@
-# How an element's text looks, and a style sheet's rule.
+# What CSS says of an element, and how its text then looks.
+
+# The properties that can hide text.
+cdef enum:
+    COLOUR, BACKGROUND, PICTURE, SIZE, INVISIBLE, NO_DISPLAY, CLEAR, FLAT, CLIPPED, PLACED, FAR,
+    OUTSIDE, PROPERTIES
+
+# A colour is 0xRRGGBB or one of these.
+cdef enum:
+    UNKNOWN = -1
+    TRANSPARENT = -2
+    INHERITED = -3
+
+cdef struct Style:
+    int declared           # a bit for each property
+    int values[PROPERTIES] # a size is in hundredths of a pixel or, below 0, in percent
+    int ranks[PROPERTIES]  # of two declarations the one of higher rank holds, else the later
 
 cdef struct Look:
-    int colour      # 0xRRGGBB, or -1 where it cannot be told
+    int colour
     int background
-    bint gone       # with all that is inside it
-    bint tiny
+    int size
+    bint gone              # with all that is inside it
     bint invisible
 
+# An open element, with the depths of some around it, or 0.
+cdef struct Element:
+    unsigned long long name
+    int meaning
+    int table
+    int scope              # a cell or a table, which most end tags cannot reach out of
+    int paragraph
+    Look look
+
+# A style sheet's declarations for one tag, class or id.
 cdef struct Rule:
-    unsigned long long selector
-    const unsigned char *declarations
-    Py_ssize_t size
+    unsigned long long key
+    Style sure
+    Style possible         # on some screens, or for some of the elements
+
+cdef struct Sheet:
+    int count
+    int order
+    unsigned short places[1024]  # a hash table of places in `rules`, counted from 1
+    Rule rules[512]

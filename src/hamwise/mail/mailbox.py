@@ -89,13 +89,15 @@ def messages_in(path: str, found: int = NAMED, section: Section | None = None) -
         rest: Iterator[bytes] = iter(()) if whole else iter(lambda: _read(descriptor), b"")
         if start.startswith(_GZIP):
             rest = _gunzipped(_joined(start, rest), path)
-            start, whole = next(rest, b""), False
+            start, whole = b"", False
+            while len(start) < _PIECE and (more := next(rest, None)) is not None:
+                start += more
         if mbox.is_mbox(start) and _may_be_mbox(path, found):
             alone = whole and mbox.next_message(start) < 0
-            yield from _numbered(
-                [skim(start)] if alone else mbox.letters(_joined(start, rest)), path
-            )
-        elif not (whole and path.endswith(".emlx") and _deleted_by_apple_mail(start)):
+            letters = [skim(start)] if alone else mbox.letters(_joined(start, rest))
+            for message in _numbered(letters, path):  # any text may open with the word From
+                yield message if message.number else _examined(message, start, found)
+        elif not (path.endswith(".emlx") and _deleted_by_apple_mail(descriptor)):
             letter = skim(start) if whole else _skimmed(_joined(start, rest))
             yield _examined(Message(letter, path), start, found)
     except OSError as error:
@@ -105,7 +107,7 @@ def messages_in(path: str, found: int = NAMED, section: Section | None = None) -
 
 
 def _may_be_mbox(path: str, found: int) -> bool:
-    return found != IN_MAILDIR and not path.endswith(".eml")
+    return found != IN_MAILDIR and not path.endswith((".eml", ".EML"))
 
 
 def _read(descriptor: int) -> bytes:
@@ -129,7 +131,9 @@ def _gunzipped(pieces: Iterator[bytes], path: str) -> Iterator[bytes]:
     try:
         for piece in pieces:
             while piece:
-                if inflater.eof:  # gzip files may be joined end to end
+                if inflater.eof:  # gzip files may be joined end to end, or padded with zeros
+                    if not (piece := piece.lstrip(b"\0")):
+                        break
                     inflater = zlib.decompressobj(_GZIP_FORMAT)
                 yield inflater.decompress(piece, _PIECE)
                 piece = inflater.unused_data or inflater.unconsumed_tail
@@ -171,7 +175,10 @@ def _examined(message: Message, start: bytes, found: int) -> Message:
     return message
 
 
-def _deleted_by_apple_mail(file: bytes) -> bool:
+def _deleted_by_apple_mail(descriptor: int) -> bool:
+    """Its flags are in the property list that ends the file."""
+    size = os.fstat(descriptor).st_size
+    file = os.pread(descriptor, _PIECE, max(size - _PIECE, 0)) if size else b""
     after = file.rpartition(b"<key>flags</key>")[2]
     flags = after.partition(b"<integer>")[2].partition(b"<")[0][:20]
     return len(after) < len(file) and flags.isdigit() and bool(int(flags) & 2)

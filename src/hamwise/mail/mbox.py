@@ -13,18 +13,20 @@ if TYPE_CHECKING:
 # Many programs leave "From " unescaped in bodies, so a separator must have its date and be
 # followed by a header field.
 _SEPARATOR = (
-    rb"\nFrom (?:.{0,300}? \w{3},? +(?:\w{3} +\d+|\d+ \w{3} \d+) +\d+:\d\d.{0,80}"
-    rb"|(?:-|\S{1,300}@\S+)?\s??)"
+    rb"\nFrom (?=.{0,400}+\n)"
+    rb"(?:.{0,300}? \w{3},? ++(?:\w{3} ++\d++|\d++ \w{3} \d++) ++\d++:\d\d.*+"
+    rb"|(?:-|[^\s@]++@\S++)?[ \t\r]*+)"
     rb"\n(?:>From .{0,200}\n)?[!-9;-~]{1,100}:"
 )
 #: A separator and the field name after it fit in this many bytes.
 LOOK_AHEAD = 1024
 
+_BLANK = b"\xef\xbb\xbf\r\n \t"  # with the bytes of a byte order mark
 _MOZILLA_EXPUNGED, _MOZILLA_IMAP_DELETED = 0x0008, 0x00200000
 
 
 def is_mbox(start: bytes) -> bool:
-    return start[:LOOK_AHEAD].lstrip(b"\xef\xbb\xbf\r\n \t").startswith(b"From ")
+    return start[:LOOK_AHEAD].lstrip(_BLANK).startswith(b"From ")
 
 
 def next_message(data: bytes, start: int = 0) -> int:
@@ -45,13 +47,13 @@ def letters(pieces: Iterable[bytes]) -> Iterator[Letter]:
         data += piece
         at = 0
         while (end := next_message(data, at)) >= 0:
-            if begun or data[:end].strip(b"\xef\xbb\xbf\r\n \t"):
+            if begun or data[:end].strip(_BLANK):
                 skimmer.feed(data[at:end])
                 yield skimmer.letter()
             skimmer, at, begun = Skimmer(), end, True
         undecided = max(at, len(data) - LOOK_AHEAD)
         skimmer.feed(data[at:undecided])
-        data, begun = data[undecided:], begun or undecided > 0
+        data, begun = data[undecided:], begun or bool(data[:undecided].strip(_BLANK))
     skimmer.feed(data)
     yield skimmer.letter()
 
@@ -60,7 +62,7 @@ def is_deleted(letter: Letter) -> bool:
     """Deleted but not yet compacted away, or an IMAP server's own bookkeeping message."""
     flags = letter.value(b"status") + letter.value(b"x-status")
     return bool(
-        (b"D" in flags and flags.isupper())
+        (b"D" in flags and not flags.strip(b"RONUAFTD"))
         or _bits(letter.value(b"x-mozilla-status")) & _MOZILLA_EXPUNGED
         or _bits(letter.value(b"x-mozilla-status2")) & _MOZILLA_IMAP_DELETED
         or (letter.value(b"x-imap") and b"FOLDER INTERNAL DATA" in letter.value(b"subject"))

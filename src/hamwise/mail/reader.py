@@ -40,7 +40,7 @@ def excerpt_of(letter: Letter) -> Excerpt:
 
 @cython.cfunc
 def _markup(attachments: list[bytes], links: list[bytes], tags: list[bytes]) -> bytes:
-    if not attachments and not tags:
+    if not tags and not any(attachments):
         return b""
     return b"\n".join([tidy(b" ".join(kind)) for kind in (attachments, links, tags)])
 

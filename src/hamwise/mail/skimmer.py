@@ -8,7 +8,7 @@ from cython.cimports.hamwise.mail.fields import name_key
 from cython.cimports.libc.stdlib import free, malloc, realloc
 from cython.cimports.libc.string import memchr, memcmp, memcpy
 
-from hamwise.mail.letter import Letter
+from hamwise.mail.letter import PLAIN_LIMIT, TEXT_LIMIT, Letter
 from hamwise.mail.structure import FINISHED, READ_HEADER, Structure
 
 _HEADER_LIMIT = cython.declare(cython.Py_ssize_t, 16 * 1024)
@@ -38,18 +38,26 @@ def skim(raw: bytes) -> Letter:
     return skimmer.finish()
 
 
+def _skim_enclosed(raw: bytes) -> Letter:
+    skimmer = Skimmer(enclosed=True)
+    skimmer.take(raw, True)
+    return skimmer.finish()
+
+
 @cython.final
 @cython.cclass
 class Skimmer:
     """`feed` it a message in pieces of any size, then ask for the `letter`."""
 
     structure: object
+    depths: dict[bytes, int]
     mime: list[bytes]
     vital_seen: cython.int
     unread: bytearray  # the start of the message, or of a line that has not ended yet
     opened: cython.bint
     old_mac: cython.bint  # lines end in CR alone
     in_header: cython.bint
+    strayed: cython.bint  # the header has a line that is no field, which may have begun the body
     in_multipart: cython.bint
     outermost: cython.bint
     finished: cython.bint
@@ -64,8 +72,10 @@ class Skimmer:
     body_capacity: cython.Py_ssize_t
     body_limit: cython.Py_ssize_t
 
-    def __init__(self) -> None:
-        self.structure = Structure()
+    def __init__(self, enclosed: cython.bint = False) -> None:
+        # Only one level of encoded messages is opened, or each could cost as much as the first.
+        structure = Structure(None if enclosed else _skim_enclosed)
+        self.structure, self.depths = structure, structure.depths
         self.mime = [b"", b"", b""]
         self.unread = bytearray()
         self.in_header = self.outermost = True
@@ -151,9 +161,12 @@ class Skimmer:
     def _line(self, line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
         while size and line[size - 1] == 13:
             size -= 1
-        if self.in_multipart and 2 < size < _FIELD_LIMIT and memcmp(line, b"--", 2) == 0:  # noqa: SIM102
-            if self._boundary(line[2:size].rstrip()):
-                return 0
+        if self.in_multipart and 2 < size < _FIELD_LIMIT and memcmp(line, b"--", 2) == 0:
+            end: cython.Py_ssize_t = size
+            while line[end - 1] in b" \t\r":
+                end -= 1
+            if (name := line[2:end]) in self.depths:
+                return self._boundary(name)
         if self.in_header:
             self._header_line(line, size)
         elif self.body_size < self.body_limit:
@@ -161,13 +174,14 @@ class Skimmer:
         return 0
 
     @cython.cfunc
-    def _boundary(self, name: bytes) -> cython.bint:
+    def _boundary(self, name: bytes) -> cython.int:
         structure: Structure = self.structure  # type: ignore[assignment]
-        depth = structure.level(name)
-        if depth >= 0:
-            self.field_size, self.mime = 0, [b"", b"", b""]
-            self._expect(structure.boundary(depth, name, self._take_body()))
-        return depth >= 0
+        if self.strayed:
+            self._end_header()
+            if name not in self.depths or self.finished:
+                return 0
+        self.field_size, self.mime = 0, [b"", b"", b""]
+        return self._expect(structure.boundary(self.depths[name], name, self._take_body()))
 
     @cython.cfunc
     def _expect(self, what: cython.Py_ssize_t) -> cython.int:
@@ -186,6 +200,12 @@ class Skimmer:
             return self._extend_field(line, size)
         self._end_field()
         name_size = _name_size(line, size)
+        if self.strayed and name_size:
+            name: cython.ulonglong = name_key(line, name_size)
+            if (name == _VITAL[0] and not self.mime[0]) or (name == _VITAL[1] and not self.mime[1]):
+                self.strayed, self.body_size = False, 0  # so the header had not ended
+        if self.strayed:
+            return self._stray_line(line, size)
         if name_size:
             memcpy(self.field, line, name_size)
             memcpy(self.field + name_size, b": ", 2)
@@ -197,11 +217,23 @@ class Skimmer:
         if size > 5 and (memcmp(line, b"From ", 5) == 0 or memcmp(line, b">From ", 6) == 0):  # noqa: SIM102
             if _is_envelope(line[:size]):
                 return 0
-        if self.outermost and self.header_room == _HEADER_LIMIT and not line[:size].strip():
-            return 0  # blank lines before the message
+        if self.outermost and self.header_room == _HEADER_LIMIT:
+            if line[:size].strip():  # no header at all; blank lines before one are passed over
+                self._end_header()
+                self._body_line(line, size)
+            return 0
+        return self._stray_line(line, size)
+
+    @cython.cfunc
+    def _stray_line(self, line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
+        """Mail programs look for the type and the encoding up to the first blank line."""
+        if size and self.body_size < PLAIN_LIMIT and not (line[0] == ord("-") and self.mime[0]):
+            self.strayed, self.body_limit = True, 4 * TEXT_LIMIT
+            return self._body_line(line, size)
+        held: cython.bint = self.strayed
         self._end_header()
-        if size and self.body_limit:
-            self._body_line(line, size)
+        if (size or held) and not self.in_header and not self.finished:
+            self._line(line, size)
         return 0
 
     @cython.cfunc
@@ -265,10 +297,13 @@ class Skimmer:
     @cython.cfunc
     def _end_header(self) -> cython.int:
         self._end_field()
-        self.outermost = False
+        self.outermost = self.strayed = False
         mime, self.mime = self.mime, [b"", b"", b""]
         structure: Structure = self.structure  # type: ignore[assignment]
-        return self._expect(structure.enter(mime[0], mime[1], mime[2]))
+        self._expect(structure.enter(mime[0], mime[1], mime[2]))
+        if self.body_size > self.body_limit:  # of stray lines
+            self.body_size = self.body_limit
+        return 0
 
     @cython.cfunc
     @cython.inline

@@ -5,7 +5,14 @@ from __future__ import annotations
 import cython
 from cython.cimports.hamwise.mail.fields import main_value, parameter, readable
 
+from hamwise.mail.encodings import undo_transfer
 from hamwise.mail.letter import PLAIN_LIMIT, TEXT_LIMIT, Part
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from hamwise.mail.letter import Letter
 
 #: What `Structure.enter` and `Structure.boundary` answer, if not a number of bytes to keep.
 SKIP_BODY, READ_HEADER, FINISHED = 0, -1, -2
@@ -40,12 +47,17 @@ class Structure:
     found: list[tuple[Part, list[tuple[_Multipart, int]]]]
     coding: tuple[bytes, bytes]
     html: cython.bint
+    enclosed: cython.bint
+    skim: object
+    #: By the boundary lines of the open multiparts, both those that part and those that close.
+    depths: dict[bytes, int] = cython.declare(dict, visibility="readonly")
     entities: cython.Py_ssize_t
     kept: cython.Py_ssize_t
 
-    def __init__(self) -> None:
-        self.attachments, self.open, self.found = [], [], []
-        self.coding = (b"", b"")
+    def __init__(self, skim: Callable[[bytes], Letter] | None) -> None:
+        """`skim` reads an enclosed message that is encoded. Without it, that is an attachment."""
+        self.attachments, self.open, self.found, self.skim = [], [], [], skim
+        self.coding, self.depths = (b"", b""), {}
 
     def enter(self, content_type: bytes, transfer: bytes, disposition: bytes) -> int:
         """After a header: what to do with the body."""
@@ -56,13 +68,18 @@ class Structure:
         parent: _Multipart | None = self.open[-1] if self.open else None
         if not kind and parent is not None and parent.kind == b"multipart/digest":
             kind = b"message/rfc822"
-        if kind in (b"message/rfc822", b"message/global") and transfer not in _ENCODED:
+        self.enclosed = kind in (b"message/rfc822", b"message/global")
+        if self.enclosed and transfer not in _ENCODED:
             return READ_HEADER
+        if self.enclosed and self.skim is not None:
+            self.coding = (content_type, transfer)
+            return 4 * TEXT_LIMIT
         family, slash, subtype = kind.partition(b"/")
         if family == b"multipart":
             # Its preamble is kept as text, in case the first boundary never comes.
             if boundary := parameter(content_type, b"boundary").rstrip():
                 self.open.append(_Multipart(boundary, kind))
+                self._note_depths(len(self.open) - 1)
         elif (slash and (family != b"text" or subtype in _NOT_PROSE)) or (
             parent is not None and main_value(disposition) == b"attachment"
         ):
@@ -82,31 +99,24 @@ class Structure:
             for multipart in self.open:
                 if multipart.kind == b"multipart/alternative":
                     branches.append((multipart, multipart.child))
-            self.found.append((Part(body, self.html, self.coding), branches))
+            for part in self._parts_in(body):
+                self.found.append((part, branches))
             self.kept += len(body)
 
-    def level(self, name: bytes) -> int:
-        """The depth of the multipart whose boundary line this is, or -1."""
-        multipart: _Multipart
-        closed = name[:-2] if name.endswith(b"--") else None
-        depth: cython.Py_ssize_t
-        for depth in range(len(self.open) - 1, max(len(self.open) - 32, 0) - 1, -1):
-            multipart = self.open[depth]
-            if multipart.boundary in (name, closed):
-                return depth
-        return -1
-
     def boundary(self, depth: int, name: bytes, body: bytes) -> int:
-        """At a boundary line that `level` knew, with the body before it: what comes next."""
+        """At a line in `depths`, with the body before it: what comes next."""
         multipart: _Multipart = self.open[depth]
         if multipart.child or depth < len(self.open) - 1 or name != multipart.boundary:
             self.leave(body)
         multipart.child += 1
-        if name == multipart.boundary:
-            del self.open[depth + 1 :]
-            return READ_HEADER
-        del self.open[depth:]
-        return SKIP_BODY if self.open else FINISHED
+        parting: cython.bint = name == multipart.boundary
+        if len(self.open) > depth + parting:
+            del self.open[depth + parting :]
+            self.depths.clear()
+            self._note_depths(0)
+        if not self.open or multipart.child > _MOST_ENTITIES:
+            return FINISHED
+        return READ_HEADER if parting else SKIP_BODY
 
     def parts(self) -> list[Part]:
         """All text parts. Of alternatives the last with HTML is shown, or else the last."""
@@ -120,3 +130,21 @@ class Structure:
             for group, child in branches:
                 part.shown &= best[group][1] == child
         return [part for part, _ in self.found]
+
+    @cython.cfunc
+    def _parts_in(self, body: bytes) -> list[Part]:
+        if not self.enclosed:
+            return [Part(body, self.html, self.coding)]
+        skim: Callable[[bytes], Letter] = self.skim  # type: ignore[assignment]
+        letter = skim(undo_transfer(body, self.coding[1]))
+        self.attachments += letter.attachments[: _MOST_ATTACHMENTS - len(self.attachments)]
+        self.entities += len(letter.parts)
+        return letter.parts
+
+    @cython.cfunc
+    def _note_depths(self, first: cython.Py_ssize_t) -> cython.int:
+        multipart: _Multipart
+        for depth in range(first, len(self.open)):
+            multipart = self.open[depth]
+            self.depths[multipart.boundary + b"--"] = self.depths[multipart.boundary] = depth
+        return 0

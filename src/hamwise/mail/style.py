@@ -1,23 +1,42 @@
-"""As much of CSS as tells whether text can be seen."""
+"""As much of CSS as tells whether text can be seen. Where that is in doubt, it can."""
 
 from __future__ import annotations
 
 import cython
-from cython.cimports.hamwise.mail.fields import name_key
-from cython.cimports.hamwise.mail.look import Look, Rule
+from cython.cimports.hamwise.mail.look import (
+    BACKGROUND,
+    CLEAR,
+    CLIPPED,
+    COLOUR,
+    FAR,
+    FLAT,
+    INHERITED,
+    INVISIBLE,
+    NO_DISPLAY,
+    OUTSIDE,
+    PICTURE,
+    PLACED,
+    SIZE,
+    TRANSPARENT,
+    UNKNOWN,
+    Look,
+    Style,
+)
 from cython.cimports.libc.string import memchr, strlen
 
-_UNKNOWN = cython.declare(cython.int, -1)
-_TRANSPARENT = cython.declare(cython.int, -2)
 # Text is taken as unseen if no channel differs from the background's by more than this.
 _LEAST_CONTRAST = cython.declare(cython.int, 12)
+_LEAST_SIZE = cython.declare(cython.int, 270)
+_USUAL_SIZE = cython.declare(cython.int, 1600)
+_IMPORTANT = cython.declare(cython.int, 1 << 30)
 
 
 def is_seen(look: cython.pointer[Look]) -> cython.bint:
-    if look[0].gone or look[0].tiny or look[0].invisible or look[0].colour == _TRANSPARENT:
+    if look[0].gone or look[0].invisible or look[0].size < _LEAST_SIZE:
         return False
-    if look[0].colour == _UNKNOWN or look[0].background == _UNKNOWN:
-        return True
+    if look[0].colour < 0 or look[0].background < 0:
+        painted: cython.bint = look[0].colour != TRANSPARENT
+        return painted
     shift: cython.int
     for shift in range(0, 24, 8):
         contrast: cython.int = (look[0].colour >> shift & 255) - (look[0].background >> shift & 255)
@@ -26,154 +45,237 @@ def is_seen(look: cython.pointer[Look]) -> cython.bint:
     return False
 
 
+def restyle(look: cython.pointer[Look], style: cython.pointer[Style]) -> cython.void:
+    """Turn the look of an element's parent into its own."""
+    if _value(style, COLOUR, INHERITED) != INHERITED:
+        look[0].colour = style[0].values[COLOUR]
+    if _value(style, PICTURE, 0):
+        look[0].background = UNKNOWN
+    elif _value(style, BACKGROUND, INHERITED) >= UNKNOWN:
+        look[0].background = style[0].values[BACKGROUND]
+    size: cython.int = _value(style, SIZE, -100)
+    look[0].size = size if size >= 0 else min(look[0].size * -size // 100, 10_000)
+    look[0].invisible = _value(style, INVISIBLE, look[0].invisible)
+    look[0].gone |= (
+        _value(style, NO_DISPLAY, 0)
+        | _value(style, CLEAR, 0)
+        | _value(style, OUTSIDE, 0)
+        | _value(style, FLAT, 0) & _value(style, CLIPPED, 0)
+        | _value(style, FAR, 0) & _value(style, PLACED, 0)
+    )
+
+
+def declare(
+    style: cython.pointer[Style], what: cython.int, value: cython.int, rank: cython.int
+) -> cython.void:
+    if not style[0].declared >> what & 1 or rank >= style[0].ranks[what]:
+        style[0].declared |= 1 << what
+        style[0].values[what], style[0].ranks[what] = value, rank
+
+
+def read_style(
+    style: cython.pointer[Style],
+    text: cython.p_const_uchar,
+    end: cython.p_const_uchar,
+    rank: cython.int,
+) -> cython.void:
+    """Take in declarations such as `display: none; color: #fff`."""
+    while text < end:
+        name = skip_blank(text, end)
+        stop = find_outside(name, end, ord(";"))
+        text = stop + (stop < end)
+        if name == stop or name[0] | 32 not in b"bcdfhlmoptvw":
+            continue
+        colon = _find(name, stop, ord(":"))
+        if colon != stop:
+            value = skip_blank(colon + 1, stop)
+            bang = _find(value, stop, ord("!"))
+            important: cython.bint = bang < stop and _is_important(bang + 1, stop)
+            _read_declaration(
+                style,
+                name,
+                _trimmed(name, colon),
+                value,
+                _trimmed(value, bang if important else stop),
+                rank + _IMPORTANT * important,
+            )
+
+
 def colour_of(text: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
     """`#fff`, `#ffffff`, `rgb(255, 255, 255)` or `white`, and black alike."""
     colour: cython.int = 0
     at: cython.Py_ssize_t = 1 if size and text[0] == ord("#") else 0
     digits: cython.Py_ssize_t = 0
-    if _opens(text, size, b"white") and not _opens(text, size, b"whites"):
+    if _is(text, size, b"white"):
         return 0xFFFFFF
-    if _opens(text, size, b"black"):
+    if _is(text, size, b"black"):
         return 0
-    if _opens(text, size, b"transparent"):
-        return _TRANSPARENT
-    if _opens(text, size, b"rgb("):
-        for at in range(3, size - 1):
-            if text[at] == ord("(") or text[at] == ord(","):
-                colour = (
-                    colour << 8
-                    | cython.cast(cython.int, _number(text + at + 1, size - at - 1)) & 255
-                )
+    if _is(text, size, b"transparent"):
+        return cython.cast(cython.int, TRANSPARENT)
+    if _is(text, size, b"inherit") or _is(text, size, b"none"):
+        return cython.cast(cython.int, INHERITED)
+    if _opens(text, size, b"rgb(") and not memchr(text, ord("%"), size):
+        for at in range(3, min(size - 1, 40)):
+            if text[at] in b"(,":
+                channel = skip_blank(text + at + 1, text + size)
+                level: cython.double = _number(channel, text + size - channel)
+                colour = colour << 8 | cython.cast(cython.int, min(max(level, 0), 255))
                 digits += 1
                 if digits == 3:
                     return colour
-        return _UNKNOWN
-    while at + digits < size and digits < 7 and _hex(text[at + digits]) >= 0:
-        colour = colour << 4 | _hex(text[at + digits])
-        digits += 1
-    if digits == 3 and at:
-        return (colour >> 8) * 0x110000 + (colour >> 4 & 15) * 0x1100 + (colour & 15) * 0x11
-    return colour if digits == 6 else _UNKNOWN
+    elif size - at in (3, 6):
+        while at + digits < size and _hex(text[at + digits]) >= 0:
+            colour = colour << 4 | _hex(text[at + digits])
+            digits += 1
+        if digits == 3 and size == 4:
+            return (colour >> 8) * 0x110000 + (colour >> 4 & 15) * 0x1100 + (colour & 15) * 0x11
+    return colour if digits == 6 else UNKNOWN
 
 
-def restyle(
-    look: cython.pointer[Look], text: cython.p_const_uchar, size: cython.Py_ssize_t
-) -> cython.void:
-    """Apply declarations such as `display: none; color: #fff`."""
-    end: cython.p_const_uchar = text + size
-    flat: cython.bint = False
-    clipped: cython.bint = False
+def find_outside(
+    text: cython.p_const_uchar, end: cython.p_const_uchar, byte: cython.int
+) -> cython.p_const_uchar:
+    """The first place of a byte that is in no string, comment or parentheses; or the end."""
+    while text < end and text[0] != byte:
+        if text[0] in b"\"'(":
+            text = _find(text + 1, end, ord(")") if text[0] == ord("(") else text[0])
+        elif text[0] == ord("/") and _opens(text, end - text, b"/*"):
+            text = _comment_end(text, end)
+        text += text < end
+    return text
+
+
+def skip_blank(text: cython.p_const_uchar, end: cython.p_const_uchar) -> cython.p_const_uchar:
+    """Pass over white space, comments, and the HTML comment that old pages put around a sheet."""
     while text < end:
-        stop = _find(text, end, ord(";"))
-        name = _skip_space(text, stop)
-        colon = _find(name, stop, ord(":"))
-        text = stop + 1
-        if colon == stop:
-            continue
-        value = _skip_space(colon + 1, stop)
-        size = stop - value
-        while name < colon and (colon - 1)[0] <= 32:
-            colon -= 1
-        length: cython.Py_ssize_t = colon - name
-        if _is(name, length, b"color"):
-            if not _opens(value, size, b"inherit"):
-                look[0].colour = colour_of(value, size)
-        elif _is(name, length, b"font-size"):
-            _resize(look, value, size)
-        elif _is(name, length, b"font"):
-            look[0].tiny = _number(value, size) == 0
-        elif _is(name, length, b"display"):
-            look[0].gone |= _opens(value, size, b"none")
-        elif _is(name, length, b"visibility"):
-            look[0].invisible = not _opens(value, size, b"visible")
-        elif _is(name, length, b"opacity"):
-            look[0].gone |= 0 <= _number(value, size) < 0.05
-        elif _is(name, length, b"background") or _is(name, length, b"background-color"):
-            if colour_of(value, size) != _TRANSPARENT and not _opens(value, size, b"none"):
-                pictured: cython.bint = _find(value, stop, ord("/")) != stop
-                look[0].background = _UNKNOWN if pictured else colour_of(value, size)
-        elif _is(name, length, b"background-image"):
-            look[0].background = _UNKNOWN
-        elif _is(name, length, b"overflow"):
-            clipped = _opens(value, size, b"hidden")
-        elif _is_extent(name, length):
-            flat |= 0 <= _number(value, size) <= 1
-        elif _is_offset(name, length) and size and value[0] == ord("-"):
-            look[0].gone |= _number(value + 1, size - 1) >= 900
-    look[0].gone |= flat and clipped
+        if text[0] > 32:
+            if _opens(text, end - text, b"/*"):
+                text = _comment_end(text, end)
+            elif _opens(text, end - text, b"<!--"):
+                text += 3
+            else:
+                break
+        text += text < end
+    return text
 
 
-def read_rules(
-    rules: cython.pointer[Rule],
-    room: cython.int,
-    text: cython.p_const_uchar,
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _read_declaration(
+    style: cython.pointer[Style],
+    name: cython.p_const_uchar,
+    length: cython.Py_ssize_t,
+    value: cython.p_const_uchar,
     size: cython.Py_ssize_t,
-) -> cython.int:
-    """Note a style sheet's rules for a single class or id, and return how many.
-
-    Rules under `@media` are for other screens, and are passed over.
-    """
-    end: cython.p_const_uchar = text + size
-    count: cython.int = 0
-    depth: cython.int
-    while text < end:
-        opening = _find(text, end, ord("{"))
-        closing = _find(opening, end, ord("}"))
-        if closing == end:
-            break
-        if _find(opening + 1, closing, ord("{")) != closing:
-            depth, text = 1, opening + 1
-            while depth and text < end:
-                depth += (text[0] == ord("{")) - (text[0] == ord("}"))
-                text += 1
-            continue
-        while text < opening and count < room:
-            comma = _find(text, opening, ord(","))
-            rules[count].selector = _selector(_skip_space(text, comma), comma)
-            rules[count].declarations = opening + 1
-            rules[count].size = min(closing - opening - 1, 400)
-            count += rules[count].selector != 0
-            text = comma + 1
-        text = closing + 1
-    return count
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _selector(text: cython.p_const_uchar, end: cython.p_const_uchar) -> cython.ulonglong:
-    """The key of the name in `.name`, `#name` or `tag.name`; 0 for any other selector."""
-    if _opens(text, end - text, b"<!--"):
-        text = _skip_space(text + 4, end)
-    while text < end and (end - 1)[0] <= 32:
-        end -= 1
-    name: cython.p_const_uchar = end
-    while text < end:
-        if text[0] in b".#" and name == end:
-            name = text + 1
-        elif text[0] <= 32 or text[0] in b".#:[>+~":
-            return 0
-        text += 1
-    key: cython.ulonglong = name_key(name, end - name)
-    return key
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _resize(
-    look: cython.pointer[Look], value: cython.p_const_uchar, size: cython.Py_ssize_t
+    rank: cython.int,
 ) -> cython.void:
+    if _is(name, length, b"color"):
+        declare(style, COLOUR, colour_of(value, size), rank)
+    elif _is(name, length, b"font-size"):
+        declare(style, SIZE, _font_size(value, size), rank)
+    elif _is(name, length, b"font"):
+        collapsed: cython.bint = _opens(value, size, b"0/0 ")
+        declare(style, SIZE, 0 if collapsed else _USUAL_SIZE, rank)
+    elif _is(name, length, b"display"):
+        declare(style, NO_DISPLAY, _is(value, size, b"none"), rank)
+    elif _is(name, length, b"visibility"):
+        hidden: cython.bint = _is(value, size, b"hidden") or _is(value, size, b"collapse")
+        declare(style, INVISIBLE, hidden, rank)
+    elif _is(name, length, b"opacity"):
+        declare(style, CLEAR, _unit(value, size) == size and 0 <= _number(value, size) < 0.05, rank)
+    elif _is(name, length, b"background") or _is(name, length, b"background-color"):
+        declare(style, BACKGROUND, colour_of(value, size), rank)
+    elif _is(name, length, b"background-image"):
+        declare(style, PICTURE, not _is(value, size, b"none"), rank)
+    elif _is(name, length, b"overflow"):
+        declare(style, CLIPPED, _is(value, size, b"hidden"), rank)
+    elif _is(name, length, b"position"):
+        declare(style, PLACED, _is_placing(value, size), rank)
+    elif _is_extent(name, length):
+        if 0 <= _pixels(value, size) <= 1:
+            declare(style, FLAT, True, rank)
+        elif length == 10:  # how `max-height` unfolds what was folded away
+            declare(style, FLAT, False, rank)
+    elif _is(name, length, b"left") or _is(name, length, b"top"):
+        if _is_far(value, size):
+            declare(style, FAR, True, rank)
+    elif _is_shift(name, length) and _is_far(value, size):
+        declare(style, OUTSIDE, True, rank)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _font_size(value: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
     number: cython.double = _number(value, size)
-    unit: cython.Py_ssize_t = 0
-    while unit < size and ord(".") <= value[unit] <= ord("9"):
-        unit += 1
-    if _opens(value + unit, size - unit, b"em") or _opens(value + unit, size - unit, b"%"):
-        look[0].tiny |= number < 0.2
-    elif _opens(value + unit, size - unit, b"p"):
-        look[0].tiny = number <= 2
-    elif not _opens(value, size, b"inherit"):
-        look[0].tiny = number == 0
+    unit: cython.Py_ssize_t = _unit(value, size)
+    if _is(value, size, b"inherit"):
+        return -100
+    if number >= 0 and _is(value + unit, size - unit, b"em"):
+        return -cython.cast(cython.int, min(100 * number, 100_000))
+    if number >= 0 and _is(value + unit, size - unit, b"%"):
+        return -cython.cast(cython.int, min(number, 100_000))
+    number = _pixels(value, size)
+    return cython.cast(cython.int, 100 * min(number, 100)) if number >= 0 else _USUAL_SIZE
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _pixels(value: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.double:
+    """A length without a sign; below 0 if it cannot be told."""
+    number: cython.double = _number(value, size)
+    unit: cython.Py_ssize_t = _unit(value, size)
+    value, size = value + unit, size - unit
+    if not size or _is(value, size, b"px"):
+        return number
+    if _is(value, size, b"pt"):
+        return number * 4 / 3
+    return 16 * number if _is(value, size, b"em") or _is(value, size, b"rem") else -1
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _value(style: cython.pointer[Style], what: cython.int, otherwise: cython.int) -> cython.int:
+    return style[0].values[what] if style[0].declared >> what & 1 else otherwise
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_important(text: cython.p_const_uchar, end: cython.p_const_uchar) -> cython.bint:
+    text = skip_blank(text, end)
+    return _opens(text, end - text, b"important")
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_placing(value: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.bint:
+    return (
+        _is(value, size, b"absolute") or _is(value, size, b"fixed") or _is(value, size, b"relative")
+    )
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_far(value: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.bint:
+    return _opens(value, size, b"-") and _pixels(value + 1, size - 1) >= 900
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_shift(name: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.bint:
+    return _is(name, size, b"text-indent") or _is(name, size, b"margin-left")
 
 
 @cython.cfunc
@@ -190,10 +292,12 @@ def _is_extent(name: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.bi
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _is_offset(name: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.bint:
-    if _opens(name, size, b"margin-"):
-        name, size = name + 7, size - 7
-    return _is(name, size, b"left") or _is(name, size, b"top") or _is(name, size, b"text-indent")
+def _unit(text: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.Py_ssize_t:
+    """Where the number that a value opens with ends."""
+    at: cython.Py_ssize_t = 0
+    while at < size and text[at] in b"0123456789.":
+        at += 1
+    return at
 
 
 @cython.cfunc
@@ -201,11 +305,10 @@ def _is_offset(name: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.bi
 @cython.exceptval(check=False)
 def _number(text: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.double:
     """The unsigned number that a value opens with, or -1."""
-    end: cython.p_const_uchar = text + min(size, 8)
+    end: cython.p_const_uchar = text + _unit(text, size)
     number: cython.double = -1
     place: cython.double = 0
-    text = _skip_space(text, end)
-    while text < end and (ord("0") <= text[0] <= ord("9") or text[0] == ord(".")):
+    while text < end:
         number = max(number, 0)
         if text[0] == ord("."):
             place = 0.1
@@ -236,7 +339,7 @@ def _opens(
 ) -> cython.bint:
     length: cython.Py_ssize_t = strlen(word)
     at: cython.Py_ssize_t = 0
-    while size >= length > at and text[at] | 32 == word[at]:
+    while size >= length > at and text[at] | 32 * (word[at] > 64) == word[at]:
         at += 1
     return at == length
 
@@ -266,7 +369,19 @@ def _find(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _skip_space(text: cython.p_const_uchar, end: cython.p_const_uchar) -> cython.p_const_uchar:
-    while text < end and text[0] <= 32:
-        text += 1
+def _comment_end(text: cython.p_const_uchar, end: cython.p_const_uchar) -> cython.p_const_uchar:
+    """The last byte of the comment that begins here, or the end."""
+    text = _find(text + 3, end, ord("/")) if end - text > 3 else end
+    while text < end and (text - 1)[0] != ord("*"):
+        text = _find(text + 1, end, ord("/"))
     return text
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _trimmed(text: cython.p_const_uchar, end: cython.p_const_uchar) -> cython.Py_ssize_t:
+    while text < end and (end - 1)[0] <= 32:
+        end -= 1
+    return end - text
