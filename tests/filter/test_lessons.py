@@ -12,6 +12,7 @@ from letters import lessons, message
 from postgres import eventually
 
 from hamwise import Filter
+from hamwise.config import Settings
 
 BOTH_KINDS = pytest.mark.parametrize("background", [False, True])
 
@@ -182,3 +183,18 @@ def test_a_verdict_does_not_wait_for_a_writer_even_to_note_a_users_first(home):
             writer.journal.database.run("DELETE FROM lessons")
             assert scores(home) == expected != scores(home, "ann")
         assert not writer.journal.head("ann").judged
+
+
+def test_trying_another_model_leaves_the_snapshot_and_forget_wipes_both(home):
+    shared, other = home / "model" / "shared" / "manifest", home / "model" / "other" / "manifest"
+    expected, before = scores(taught(home)), shared.read_bytes()
+    with Filter(home, Settings(model="cgp")) as filter:
+        assert scores_of(filter) != expected
+    assert shared.read_bytes() == before
+    assert other.exists()
+    with Filter(home) as filter:
+        assert filter.forget(message("ham", 3))
+    assert not other.exists()
+    with Filter(home, Settings(model="cgp")) as filter:
+        assert filter.forget(message("ham", 4))
+    assert not shared.exists()

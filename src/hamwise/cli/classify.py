@@ -17,7 +17,7 @@ from itertools import islice
 from hamwise.cli.main import complain, printable
 from hamwise.cli.parser import add_model_option, open_filter
 from hamwise.cli.progress import counted
-from hamwise.cli.reading import FILES_A_TASK, shared_out
+from hamwise.cli.reading import FILES_A_TASK, Sources, shared_out
 from hamwise.errors import HamwiseError, UsageError, describe
 from hamwise.mail.folders import files
 from hamwise.mail.letter import Letter
@@ -52,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # PYTHONUNBUFFERED would make a write of each line
         sys.stdout.reconfigure(write_through=False, line_buffering=sys.stdout.isatty())
     write = sys.stdout.write
-    status = number = last_place = 0
+    status, sources = 0, Sources(listed)
     for place, numbered, label, probability, score in (
         results if sys.stdout.isatty() else counted(results, "Classifying")
     ):
@@ -60,24 +60,18 @@ def run(arguments: argparse.Namespace) -> int:
             complain(label)
             status |= int(score)
             continue
-        number, last_place = number + 1 if place == last_place else 1, place
-        path = listed[place][0]
-        write(line(f"{path}:{number}" if numbered else path, label, probability, score))
+        write(line(sources.next(place, numbered), label, probability, score))
     return status
 
 
 def _results(arguments: argparse.Namespace, listed: list[tuple[str, int]]) -> Iterator[Result]:
     with open_filter(arguments) as filter:
-
-        def prepare() -> None:
-            filter.classify(b"", arguments.user)  # the workers inherit a model that is up to date
-            filter.journal.close()  # but no connection: each opens its own
-
+        filter.run_as_command(counted, may_fork=arguments.jobs != 1)
+        filter.classify(b"", arguments.user)  # so that the workers find an up-to-date snapshot
+        # A later rebuild must not draw its progress over that of classifying.
+        filter.run_as_command(lambda items, *_: items, may_fork=False)
         yield from shared_out(
-            lambda task: _classify(filter, arguments.user, listed, task),
-            listed,
-            arguments.jobs,
-            prepare,
+            lambda task: _classify(filter, arguments.user, listed, task), listed, arguments.jobs
         )
 
 

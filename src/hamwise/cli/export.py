@@ -23,7 +23,7 @@ from hamwise.config.settings import FILE_NAME as SETTINGS
 from hamwise.errors import HamwiseError, UsageError
 from hamwise.store import export, open_journal
 from hamwise.store.files import sync_folder
-from hamwise.store.sqlite import FILE_NAME as JOURNAL
+from hamwise.store.sqlite_file import FILE_NAME as JOURNAL
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

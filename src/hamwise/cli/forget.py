@@ -20,6 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     letters = (message.letter for message in counted(messages(arguments.paths), "Reading"))
     with open_filter(arguments) as filter:
+        filter.run_as_command(counted)
         count = filter.forget_many(letters, arguments.user)
     print(f"Forgot {count} lesson{'s' * (count != 1)}.")
     return 0

@@ -32,6 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError("An export names the owner of each lesson: leave out --user.")
     name = "Standard input" if arguments.file == "-" else arguments.file
     with open_filter(arguments) as filter, _opened(arguments.file) as file:
+        filter.run_as_command(counted)
         tally = export.restore(filter.journal, file, name, lambda all: counted(all, "Importing"))
         filter.classify(b"")  # builds the model now, so that the first mail does not wait
         exceeded = {

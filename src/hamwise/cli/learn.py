@@ -16,7 +16,7 @@ from __future__ import annotations
 from hamwise.cli.main import complain
 from hamwise.cli.parser import add_model_option, open_filter
 from hamwise.cli.progress import counted
-from hamwise.cli.reading import shared_out
+from hamwise.cli.reading import Sources, shared_out
 from hamwise.errors import HamwiseError, UsageError
 from hamwise.mail.folders import files
 from hamwise.mail.mailbox import NO_HEADER, messages_in
@@ -64,6 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
     ]
     lessons = counted(_lessons(labelled), "Reading")
     with open_filter(arguments) as filter:
+        filter.run_as_command(counted)
         if len(paths) == 1:
             tally = filter.learn_records((record for record, _ in lessons), arguments.user)
         else:
@@ -78,13 +79,12 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _lessons(labelled: list[tuple[str, tuple[str, int]]]) -> Iterator[tuple[Record, str]]:
     listed = [file for _, file in labelled]
-    nothing, number, last_place = True, 0, 0
+    nothing, sources = True, Sources(listed)
     for place, numbered, doubt, digest, packed in shared_out(
         lambda task: _read(listed, task), listed
     ):
-        label, (path, _) = labelled[place]
-        number, last_place = number + 1 if place == last_place else 1, place
-        source = "Standard input" if path == "-" else f"{path}:{number}" if numbered else path
+        label, source = labelled[place][0], sources.next(place, numbered)
+        source = "Standard input" if source == "-" else source
         if not packed and len(listed) == 1:
             raise HamwiseError(f"{source} {doubt}, so it was not learnt.")
         if doubt:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hamwise.cli.workers import cores, in_order
+from hamwise.filter.workers import cores, in_order
 from hamwise.mail.mailbox import sections
 
 TYPE_CHECKING = False
@@ -25,18 +25,28 @@ def shared_out(
     work: Callable[[Task], Iterable[Result]],
     listed: list[tuple[str, int]],
     jobs: int | None = None,
-    before_forking: Callable[[], None] | None = None,
 ) -> Iterator[Result]:
     """The results of all tasks, in the order of the files. `listed` is what `files` gives."""
     tasks = _tasks(listed)
     jobs = min(jobs or cores(), len(tasks) // _TASKS_A_WORKER)
     if jobs > 1:
-        if before_forking:
-            before_forking()
         yield from in_order(work, tasks, jobs)
     else:
         for task in tasks:
             yield from work(task)
+
+
+class Sources:
+    """Names messages in the order of their results: a worker cannot number those of a section."""
+
+    def __init__(self, listed: list[tuple[str, int]]) -> None:
+        self._listed = listed
+        self._place = self._number = 0
+
+    def next(self, place: int, one_of_several: bool) -> str:
+        self._number = self._number + 1 if place == self._place else 1
+        self._place, path = place, self._listed[place][0]
+        return f"{path}:{self._number}" if one_of_several else path
 
 
 def _tasks(listed: list[tuple[str, int]]) -> list[Task]:

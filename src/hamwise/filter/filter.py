@@ -6,6 +6,7 @@ import os
 
 from hamwise.config import Settings, default_home
 from hamwise.errors import TemporaryError, UsageError
+from hamwise.filter import forks
 from hamwise.filter.follower import ALWAYS, IF_FREE, NEVER
 from hamwise.filter.judge import Judge
 from hamwise.filter.models import Models
@@ -19,6 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
+    from hamwise.filter.excerpts import Progress
     from hamwise.filter.explanation import Explanation
     from hamwise.filter.keeper import Keeper
     from hamwise.filter.status import Status
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
 
 
 class Filter:
-    """Learns and classifies mail. One filter may be used from many threads.
+    """Learns and classifies mail. One filter may be used from many threads, and after a fork.
 
     A verdict reflects every lesson given so far, by any process, even if a rebuild must come
     first. A `hurried` filter answers from the last snapshot while another process rebuilds. A
@@ -47,6 +49,7 @@ class Filter:
         home = os.path.abspath(os.path.expanduser(home or default_home()))
         rebuild = NEVER if background else IF_FREE if hurried else ALWAYS
         self._open(home, settings or Settings.load(home), rebuild)
+        forks.watch_over(self)
 
     @classmethod
     def scratch(cls, settings: Settings | None = None) -> Filter:
@@ -69,6 +72,15 @@ class Filter:
             from hamwise.filter import keeper
 
             self._keeper = keeper.Keeper(self._models, self)
+
+    def _start_afresh(self) -> None:
+        """In a forked child, which has no thread to leave its rebuilds to."""
+        self._open(self.home, self.settings, ALWAYS if self._keeper else self._models.rebuild)
+
+    def run_as_command(self, progress: Progress, may_fork: bool = True) -> None:
+        """Have long rebuilds show their progress, and fork a worker that reads ahead."""
+        excerpts = self._models.shared.excerpts
+        excerpts.progress, excerpts.may_fork = progress, may_fork and self.home is not None
 
     def classify(self, raw: Mail, user: str | None = None) -> Verdict:
         return self._judge.verdict(_letter(raw), self.settings.user(user))
@@ -151,7 +163,8 @@ class Filter:
         """Bring the snapshots up to date with what was taught here. `close` does so too."""
         for owner in list(self._taught):
             self._taught.discard(owner)
-            self._models.settle(owner)
+            if owner != SHARED or not self._awaits_other_class():
+                self._models.settle(owner)
 
     def close(self) -> None:
         """Lessons are safe without it, but the next filter would have to catch up."""
@@ -177,6 +190,11 @@ class Filter:
         if failure is KeyboardInterrupt:
             self._taught.clear()
         self.close()
+
+    def _awaits_other_class(self) -> bool:
+        """A model of one class would be thrown away at the next call, so a verdict may build it."""
+        head = self.journal.head(SHARED)
+        return not (head.ham and head.spam)
 
     def _changed(self, owner: str) -> None:
         if (keeper := self._keeper) is None:

@@ -7,6 +7,7 @@ from _thread import RLock
 from time import monotonic
 
 from hamwise.errors import TemporaryError
+from hamwise.filter.excerpts import Excerpts
 from hamwise.filter.trained import OUTDATED, Trained
 from hamwise.models.tables import Tables
 from hamwise.store.files import Folder
@@ -39,6 +40,7 @@ class Follower:
     ) -> None:
         self.owners = owners
         self.trained: Trained | None = None
+        self.excerpts = Excerpts(journal)
         self._journal = journal
         self._spec = spec
         self._snapshot = snapshot
@@ -130,7 +132,7 @@ class Follower:
         trained = self._usable() or self._load()
         wanted = target()
         if trained is None and not wanted:
-            trained = self.trained = Trained(self._spec, Tables(), self._journal)
+            trained = self.trained = Trained(self._spec, Tables(), self.excerpts)
         if trained is None:
             rebuild = ALWAYS
         elif wanted == trained.fingerprint or (rebuild == NEVER and wanted == self._left_to_others):
@@ -169,7 +171,7 @@ class Follower:
             entries, total = self._journal.news(self.owners, 0)
             if fingerprint(entries) != total:
                 raise self._journal.database.damaged("its lessons differ from its totals")
-            trained = Trained(self._spec, Tables(), self._journal)
+            trained = Trained(self._spec, Tables(), self.excerpts)
             trained.build(entries)
         if self._snapshot:
             trained.model.rest()
@@ -194,7 +196,7 @@ class Follower:
     def _stored(self) -> Trained | None:
         tables = self._snapshot.load() if self._snapshot and not self._distrusted else None
         try:
-            return Trained(self._spec, tables, self._journal) if tables else None
+            return Trained(self._spec, tables, self.excerpts) if tables else None
         except DamagedSnapshotError:
             self._distrusted = True
             return None

@@ -8,10 +8,11 @@ from _thread import RLock
 from xxhash import xxh3_128_hexdigest
 
 from hamwise import __version__
+from hamwise.config import Settings
 from hamwise.errors import HamwiseError, TemporaryError
 from hamwise.filter.follower import ALWAYS, NEVER, Follower
 from hamwise.models.spec import Spec
-from hamwise.store import SHARED_FOLDER, USERS_FOLDER
+from hamwise.store import OTHER_FOLDER, SHARED_FOLDER, USERS_FOLDER
 from hamwise.store.files import Folder
 from hamwise.store.journal import SHARED, Head, fingerprint
 from hamwise.store.snapshot import Snapshot
@@ -20,7 +21,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from hamwise.config import Settings
     from hamwise.filter.trained import Trained
     from hamwise.store.journal import Journal
 
@@ -40,7 +40,10 @@ class Models:
         self.rebuild = rebuild
         self._home = home
         owners = sorted({SHARED, *map(settings.user, settings.trusted_users)})
-        snapshot = self._snapshot(SHARED_FOLDER, self.spec, mapped=rebuild != NEVER)
+        used, self._unused_folder = SHARED_FOLDER, OTHER_FOLDER
+        if home and not _is_configured(settings.model, home):
+            used, self._unused_folder = OTHER_FOLDER, SHARED_FOLDER
+        snapshot = self._snapshot(used, self.spec, mapped=rebuild != NEVER)
         self.shared = Follower(journal, owners, self.spec, snapshot)
         self.personal: dict[str, Follower] = {}
         #: Every owner's head, if a background thread keeps them; else the journal is asked.
@@ -129,6 +132,8 @@ class Models:
         """Leave no trace in any snapshot of the lessons that a user took back."""
         self.settle(user)
         self.shared.wipe()  # it may date from when this user was a trusted one
+        unused = self._snapshot(self._unused_folder, self.spec, mapped=True)
+        Follower(self.journal, self.shared.owners, self.spec, unused).wipe()
         if user != SHARED:
             self.follower(user).wipe()
             if not self._target([user]):
@@ -202,6 +207,15 @@ class Models:
                 folder.remove(*folder.names())
                 with Folder(self._home, *USERS_FOLDER) as users:
                     users.remove_folder(name)
+
+
+def _is_configured(model: str, home: str) -> bool:
+    """Whether deliveries use this model. Trying another must not cost them their snapshot."""
+    try:
+        configured = Settings.load(home).model
+        return model == configured or str(Spec.parse(model)) == str(Spec.parse(configured))
+    except (HamwiseError, OSError):
+        return True  # no delivery works with those settings
 
 
 def _folder_name(user: str) -> str:

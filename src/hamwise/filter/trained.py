@@ -6,8 +6,6 @@ from _thread import allocate_lock
 from time import sleep
 
 from hamwise.excerpt import Excerpt
-from hamwise.mail.letter import Letter
-from hamwise.mail.reader import excerpt_of
 from hamwise.models.base import Lesson
 from hamwise.models.scale import Scale
 from hamwise.store.journal import fingerprint
@@ -17,9 +15,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from hamwise.filter.excerpts import Excerpts
     from hamwise.models.spec import Spec
     from hamwise.models.tables import Tables
-    from hamwise.store.journal import Entry, Journal
+    from hamwise.store.journal import Entry
 
 #: No journal has this fingerprint, so a model that is given it will be rebuilt.
 OUTDATED = -1
@@ -28,14 +27,14 @@ OUTDATED = -1
 class Trained:
     """Use the model inside `with`, so that it is never seen with half a lesson."""
 
-    __slots__ = ("_journal", "_place", "_readers", "_turn", "model", "scale", "tables", "torn")
+    __slots__ = ("_excerpts", "_place", "_readers", "_turn", "model", "scale", "tables", "torn")
 
-    def __init__(self, spec: Spec, tables: Tables, journal: Journal) -> None:
+    def __init__(self, spec: Spec, tables: Tables, excerpts: Excerpts) -> None:
         self.tables = tables
         # The fingerprint, the last lesson's number, and the four figures of the balance.
         self._place = tables.open("place", 6 * 8).view("q")
-        self._journal = journal
-        self.model = spec.build(tables, _Recall(journal, self._place))
+        self._excerpts = excerpts
+        self.model = spec.build(tables, _Recall(excerpts, self._place))
         self.scale = Scale(tables)
         #: A lesson failed halfway, so the model must not be used.
         self.torn = False
@@ -78,10 +77,10 @@ class Trained:
                     raise
 
     def _lessons(self, entries: list[Entry]) -> Iterator[Lesson]:
-        letters = self._journal.letters([number for number, _, _ in entries])
-        for (number, digest, spam), packed in zip(entries, letters, strict=True):
+        excerpts = self._excerpts.of([number for number, _, _ in entries])
+        for (number, digest, spam), excerpt in zip(entries, excerpts, strict=True):
             seed = int.from_bytes(digest[:8], "little")
-            yield Lesson(_excerpt(packed, self._place), bool(spam), number, seed)
+            yield Lesson(_or_empty(excerpt, self._place), bool(spam), number, seed)
 
     def _advance(self, entries: list[Entry]) -> None:
         place = self._place
@@ -102,16 +101,16 @@ class Trained:
 class _Recall:
     """Apart from `Trained`, so that no cycle keeps a replaced model's tables in memory."""
 
-    def __init__(self, journal: Journal, place: memoryview[int]) -> None:
-        self.journal = journal
+    def __init__(self, excerpts: Excerpts, place: memoryview[int]) -> None:
+        self.excerpts = excerpts
         self.place = place
 
     def __call__(self, number: int) -> Excerpt:
-        return _excerpt(next(self.journal.letters([number])), self.place)
+        return _or_empty(self.excerpts.one(number), self.place)
 
 
-def _excerpt(packed: bytes | None, place: memoryview[int]) -> Excerpt:
-    if packed is None:  # forgotten meanwhile, so this model is good only until the next one
+def _or_empty(excerpt: Excerpt | None, place: memoryview[int]) -> Excerpt:
+    if excerpt is None:  # forgotten meanwhile, so this model is good only until the next one
         place[0] = OUTDATED
         return Excerpt()
-    return excerpt_of(Letter.unpack(packed))
+    return excerpt

@@ -8,6 +8,8 @@ from hamwise.store.journal import Journal
 
 #: The folders in a home that hold the shared model's snapshot, and those of the users.
 SHARED_FOLDER, USERS_FOLDER = ("model", "shared"), ("model", "users")
+#: That of the last model that was asked for in place of the one in the home's settings.
+OTHER_FOLDER = ("model", "other")
 
 
 def open_journal(
@@ -24,6 +26,7 @@ def open_journal(
         notice = Notice(home, SHARED_FOLDER)
         known_down = hurried and not background and notice.is_fresh()
         return Journal(Postgres(address, notice, hurried or background, known_down))
-    from hamwise.store.sqlite import FILE_NAME, Sqlite
+    from hamwise.store.sqlite import Sqlite
+    from hamwise.store.sqlite_file import FILE_NAME
 
     return Journal(Sqlite(os.path.join(home, FILE_NAME) if home else None))

@@ -7,10 +7,10 @@ import stat
 from collections.abc import Iterator
 from contextlib import closing
 
-from hamwise.store import SHARED_FOLDER, USERS_FOLDER
+from hamwise.store import OTHER_FOLDER, SHARED_FOLDER, USERS_FOLDER
 from hamwise.store.journal import Journal, fingerprint
 from hamwise.store.snapshot import Snapshot
-from hamwise.store.sqlite import FILE_NAME
+from hamwise.store.sqlite_file import FILE_NAME
 
 
 def check_journal(journal: Journal) -> int:
@@ -36,7 +36,7 @@ def damaged_snapshots(home: str) -> Iterator[str]:
     """The folder of each snapshot that fails its checksums."""
     users = os.path.join(home, *USERS_FOLDER)
     names = sorted(os.listdir(users)) if os.path.isdir(users) else []
-    for place in (SHARED_FOLDER, *((*USERS_FOLDER, name) for name in names)):
+    for place in (SHARED_FOLDER, OTHER_FOLDER, *((*USERS_FOLDER, name) for name in names)):
         if (snapshot := Snapshot(home, place, "")).is_damaged():
             yield snapshot.path
 

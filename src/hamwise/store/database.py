@@ -6,12 +6,17 @@ from hamwise.errors import HamwiseError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from _thread import RLock
+    from collections.abc import Iterator, Sequence
     from contextlib import AbstractContextManager
-    from typing import Any
+    from typing import Any, TypeVar
+
+    Item = TypeVar("Item")
 
 #: Of the tables below, and of the packed letters in them.
 FORMAT_VERSION = 1
+#: Rows a statement. Few statements keep the counter's lock short when the database is far away.
+AT_ONCE = 100
 
 #: `{bytes}` is the database's type for byte strings, and `{number}` for a 64-bit primary key.
 SCHEMA = [
@@ -79,12 +84,39 @@ class Database:
         """Let go of its connections. Further use opens new ones."""
         raise NotImplementedError
 
-    def damaged(self, cause: object) -> HamwiseError:
-        return HamwiseError(f"The journal {self.name} is damaged ({cause}); it is left as it is.")
+    def pause(self) -> None:
+        """Close, and keep other threads from opening a connection until `resume`."""
+        for lock in self._locks():
+            lock.acquire()
+        self.close()
 
-    def check_version(self, version: int) -> None:
-        if version != FORMAT_VERSION:
-            raise HamwiseError(
-                f"The journal {self.name} has format version {version}, "
-                "which needs a newer hamwise; it is left as it is."
-            )
+    def resume(self) -> None:
+        for lock in self._locks():
+            lock.release()
+
+    def _locks(self) -> Sequence[RLock]:
+        """Those that guard its connections, the writer's first."""
+        return ()
+
+    def damaged(self, cause: object) -> HamwiseError:
+        return damaged(self.name, cause)
+
+
+def damaged(name: str, cause: object) -> HamwiseError:
+    return HamwiseError(f"The journal {name} is damaged ({cause}); it is left as it is.")
+
+
+def check_version(name: str, version: int) -> None:
+    if version != FORMAT_VERSION:
+        raise HamwiseError(
+            f"The journal {name} has format version {version}, "
+            "which needs a newer hamwise; it is left as it is."
+        )
+
+
+def places(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))
+
+
+def chunks(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    return (items[start : start + AT_ONCE] for start in range(0, len(items), AT_ONCE))

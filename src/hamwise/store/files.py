@@ -26,6 +26,7 @@ class Folder:
         make_folder(home)
         self._descriptor = os.open(home, _AS_FOLDER)
         self._home = os.fstat(self._descriptor)
+        self._locked = False
         try:
             for name in names:
                 self._enter(name)
@@ -36,6 +37,7 @@ class Folder:
     def lock(self, wait: bool = True) -> None:
         """Keep others who lock it out until `close`. Without `wait`, may raise BlockingIOError."""
         fcntl.flock(self._descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        self._locked = True
 
     def names(self) -> set[str]:
         return set(os.listdir(self._descriptor))
@@ -70,6 +72,8 @@ class Folder:
         os.fsync(self._descriptor)
 
     def close(self) -> None:
+        if self._locked:  # a forked child may have the descriptor too
+            fcntl.flock(self._descriptor, fcntl.LOCK_UN)
         os.close(self._descriptor)
 
     def __enter__(self) -> Folder:

@@ -101,6 +101,9 @@ class Postgres(Database):
         self._notice.post(down=False)
         return link
 
+    def _locks(self) -> Sequence[RLock]:
+        return self._writing_lock, self._reading_lock
+
     def _read(self, query: str, values: Sequence[object]) -> list[Any]:
         if link := self._reading:
             try:

@@ -14,7 +14,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import TransactionStatus
 
 from hamwise.errors import HamwiseError, TemporaryError, UsageError
-from hamwise.store.database import SCHEMA, Database
+from hamwise.store.database import SCHEMA, Database, check_version
 
 # A transaction may queue behind others for this long. A scanner that freezes while it holds the
 # counter is thrown out sooner.
@@ -136,7 +136,7 @@ class Link:
             )
         )
         for (version,) in self.rows("SELECT format FROM counter") if self.has_tables else ():
-            self._database.check_version(version)
+            check_version(self._database.name, version)
 
     def _dial(self, options: dict[str, Any]) -> _Connection:
         """In a thread, since libpq waits 2 seconds at least, and for ever for a host's name."""

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import marshal
 import os
 from itertools import islice
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
     Task = TypeVar("Task")
     Result = TypeVar("Result")
 
-_RESULTS_A_WRITE = 100
+_RESULTS_A_WRITE = 65
+_PIPE_BYTES = 1 << 20
 _SIGKILL = 9
 
 
@@ -35,7 +37,7 @@ def in_order(
     workers: list[tuple[int, BinaryIO]] = []
     try:
         for first in range(jobs):
-            reading, writing = os.pipe()
+            reading, writing = _pipe()
             if (pid := os.fork()) == 0:
                 for descriptor in (reading, *(pipe.fileno() for _, pipe in workers)):
                     os.close(descriptor)  # so that a worker ends when its parent is gone
@@ -50,14 +52,28 @@ def in_order(
                     break
     finally:
         for pid, pipe in workers:
-            os.kill(pid, _SIGKILL)
-            os.waitpid(pid, 0)
+            try:
+                os.kill(pid, _SIGKILL)
+                os.waitpid(pid, 0)
+            except (ProcessLookupError, ChildProcessError):
+                pass  # whoever started us ignores SIGCHLD, so the system has reaped it
             pipe.close()
+
+
+def _pipe() -> tuple[int, int]:
+    """As roomy as the system allows, so that a worker goes on while its results wait."""
+    reading, writing = os.pipe()
+    try:
+        fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    except (AttributeError, OSError):
+        pass
+    return reading, writing
 
 
 def _receive(pipe: BinaryIO) -> list[object]:
     size = int.from_bytes(pipe.read(4), "little")
-    sent = marshal.loads(pipe.read(size)) if size else "A worker process was killed."
+    data = pipe.read(size)
+    sent = marshal.loads(data) if 0 < size == len(data) else "A worker process was killed."
     if isinstance(sent, str):
         raise HamwiseError(sent)
     return list(sent)
@@ -70,7 +86,7 @@ def _serve(
 
     def send(value: object) -> None:
         data = marshal.dumps(value)  # type: ignore[arg-type]
-        pipe.write(len(data).to_bytes(4, "little") + data)
+        pipe.writelines((len(data).to_bytes(4, "little"), data))
         pipe.flush()
 
     try:

@@ -1,0 +1,60 @@
+"""What the journal holds, and the sums that vouch for it."""
+
+from __future__ import annotations
+
+from time import time
+
+from xxhash import xxh3_64_intdigest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+#: A lesson's number, digest, and whether it is spam.
+Entry = tuple[int, bytes, int]
+#: What became of a lesson.
+NEW, CORRECTED, KNOWN = "new", "corrected", "known"
+
+_MODULUS = 1 << 63
+
+
+class Record:
+    """A lesson as it is stored."""
+
+    __slots__ = ("digest", "letter", "spam", "time")
+
+    def __init__(self, digest: bytes, spam: bool, letter: bytes, when: int | None = None) -> None:
+        self.digest = digest
+        self.spam = spam
+        #: A packed `Letter`.
+        self.letter = letter
+        #: When it was taught, in seconds since 1970.
+        self.time = int(time()) if when is None else when
+
+
+class Head:
+    """What one owner has taught, in sum."""
+
+    __slots__ = ("fingerprint", "ham", "judged", "spam", "time")
+
+    def __init__(
+        self, ham: int = 0, spam: int = 0, fingerprint: int = 0, time: int = 0, judged: int = 0
+    ) -> None:
+        self.ham = ham
+        self.spam = spam
+        self.fingerprint = fingerprint
+        #: Of the last lesson.
+        self.time = time
+        #: Whether this user has had a verdict since their first lesson.
+        self.judged = bool(judged)
+
+
+def fingerprint(entries: Iterable[Entry], start: int = 0) -> int:
+    """A sum that names a set of lessons, so that a model can tell whether it has them all."""
+    for number, digest, spam in entries:
+        start += (int.from_bytes(digest, "little") >> 64 * spam) * (2 * number + 1)
+    return start % _MODULUS
+
+
+def checksum_of(letter: bytes) -> int:
+    return xxh3_64_intdigest(letter) % _MODULUS

@@ -1,0 +1,178 @@
+"""The journal's SQLite file: making it, opening it, and telling what is wrong with it."""
+
+from __future__ import annotations
+
+import _sqlite3 as sqlite3  # all of `sqlite3` but its date adapters, which are slow to import
+import os
+from time import monotonic, sleep
+
+from hamwise.errors import HamwiseError, TemporaryError
+from hamwise.store import files
+from hamwise.store.database import FORMAT_VERSION, SCHEMA, check_version, damaged
+
+FILE_NAME = "journal.sqlite"
+PATIENCE_SECONDS = 120
+PAGE = 2048
+WRITABLE, _WITH_LOG, _UNCHANGING = "mode=rw", "mode=ro", "immutable=1"
+
+_BESIDE = (f"{FILE_NAME}-shm", f"{FILE_NAME}-wal")
+_APPLICATION_ID = 0x68616D77  # "hamw"
+
+
+class SqliteFile:
+    """With no path, a temporary one."""
+
+    def __init__(self, path: str | None) -> None:
+        self.path = path
+        self.name = path or "in the temporary folder"
+
+    def exists(self) -> bool:
+        return self.identity(WRITABLE) is not None
+
+    def connect(self, mode: str, for_writing: bool) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            _address(self.path, mode) if self.path else "",
+            timeout=PATIENCE_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            uri=True,
+        )
+        if self.path is None:
+            connection.executescript("PRAGMA journal_mode = MEMORY; PRAGMA secure_delete = OFF")
+            _make_tables(connection, 8192)
+            return connection
+        try:
+            if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+                raise damaged(self.name, "or it is no journal")
+            check_version(self.name, connection.execute("PRAGMA user_version").fetchone()[0])
+            if for_writing:
+                connection.executescript(
+                    "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;"
+                    " PRAGMA journal_size_limit = 8000000; PRAGMA wal_autocheckpoint = 3000"
+                )
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def take_turn(self, seconds: float) -> files.Folder:
+        """The lock on the home, which covers each commit and checkpoint.
+
+        SQLite lets one connection checkpoint while another commits, and before version 3.51.3 that
+        can lose the commit (the "WAL-reset bug").
+        """
+        assert self.path
+        deadline = monotonic() + seconds
+        home = files.Folder(os.path.dirname(self.path))
+        try:
+            while True:
+                try:
+                    home.lock(wait=False)
+                    return home
+                except BlockingIOError:
+                    if monotonic() >= deadline:
+                        raise TemporaryError(f"Another program holds {self.name}.") from None
+                    sleep(0.002)
+        except BaseException:
+            home.close()
+            raise
+
+    def log(self) -> int | None:
+        """The inode of the write-ahead log."""
+        try:
+            return os.stat(f"{self.path}-wal").st_ino if self.path else None
+        except FileNotFoundError:
+            return None
+
+    def discard_log(self, log: int | None) -> None:
+        """SQLite finds a log by its name, and would apply a former journal's to the new one."""
+        if self.path and log is not None and self.log() == log:
+            with files.Folder(os.path.dirname(self.path)) as home:
+                home.lock()
+                if self.log() == log:
+                    home.remove(*_BESIDE)
+
+    def identity(self, mode: str) -> object:
+        if self.path is None:
+            return ()
+        try:
+            file = os.stat(self.path)
+        except FileNotFoundError:
+            return None
+        except PermissionError:
+            raise self._unreadable() from None
+        if mode == _UNCHANGING:  # SQLite looks for no changes then, so we must
+            return file.st_ino, file.st_mtime_ns, self.mode(for_writing=False)
+        return file.st_ino
+
+    def create(self) -> None:
+        """Make the file whole under another name first, so that nobody finds it half made."""
+        assert self.path
+        with files.Folder(os.path.dirname(self.path)) as home:
+            home.lock()
+            if self.exists():
+                return  # another process was first
+            draft = f"{FILE_NAME}.new"
+            home.remove(*_BESIDE)  # those of a journal that was deleted
+            home.create(draft)
+            connection = sqlite3.connect(_address(f"{self.path}.new", WRITABLE), uri=True)
+            try:
+                connection.execute("PRAGMA journal_mode = OFF")
+                _make_tables(connection, PAGE)
+                connection.execute("PRAGMA journal_mode = WAL")
+            finally:
+                connection.close()
+            home.rename(draft, FILE_NAME)
+            home.sync()
+
+    def mode(self, for_writing: bool) -> str:
+        if self.path is None:
+            return WRITABLE
+        home = os.path.dirname(self.path)
+        files.refuse_foreign_link(self.path)
+        if not _may(self.path, os.R_OK):
+            raise self._unreadable()
+        barred = [path for path in (home, self.path) if not _may(path, os.W_OK)]
+        if barred and for_writing:
+            raise HamwiseError(f"{barred[0]} is read-only for this user (no permission to write).")
+        if for_writing or not (barred or files.is_full(home)):
+            return WRITABLE
+        # Reading a WAL database needs files beside it, which cannot be made here.
+        try:
+            return _WITH_LOG if os.stat(f"{self.path}-wal").st_size else _UNCHANGING
+        except FileNotFoundError:
+            return _UNCHANGING
+
+    def _unreadable(self) -> HamwiseError:
+        return HamwiseError(f"This user has no permission to read the journal {self.name}.")
+
+    def explained(self, error: sqlite3.Error) -> HamwiseError:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return damaged(self.name, error)
+        home = os.path.dirname(self.path or "")
+        if code == sqlite3.SQLITE_FULL or (os.path.isdir(home) and files.is_full(home)):
+            return TemporaryError(f"The disk of the journal {self.name} is full.")
+        for path in (f"{self.path}-wal", f"{self.path}-shm"):
+            if os.path.exists(path) and not _may(path, os.R_OK | os.W_OK):
+                return TemporaryError(f"This user has no permission to use {path}.")
+        passing = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
+        kind = TemporaryError if code in passing else HamwiseError
+        return kind(f"The journal {self.name} cannot be used: {error}.")
+
+
+def _may(path: str, access: int) -> bool:
+    return os.access(path, access, effective_ids=True)
+
+
+def _address(path: str, mode: str) -> str:
+    escaped = "".join(f"%{byte:02x}" for byte in os.fsencode(os.path.abspath(path)))
+    return f"file:{escaped}?{mode}"
+
+
+def _make_tables(connection: sqlite3.Connection, page: int) -> None:
+    statements = [line.format(number="INTEGER", bytes="BLOB") for line in SCHEMA]
+    connection.executescript(
+        f"PRAGMA page_size = {page}; BEGIN; PRAGMA application_id = {_APPLICATION_ID};"
+        f" PRAGMA user_version = {FORMAT_VERSION}; {'; '.join(statements)}; COMMIT"
+    )
