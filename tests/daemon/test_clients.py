@@ -77,6 +77,19 @@ def test_haraka_sends_no_length_and_newer_spamc_compresses(daemon):
     assert daemon.spamd("PROCESS", zlib.compress(SPAM), "Compress: zlib").endswith(SPAM)
 
 
+def test_monitors_ping_with_no_blank_line(daemon):
+    with daemon.connect("spamd") as client:
+        client.sendall(b"PING SPAMC/1.2\r\n")
+        assert client.recv(100) == b"SPAMD/1.5 0 PONG\r\n"
+
+
+def test_curl_may_offer_http2(daemon):
+    command = [needs.program("curl"), "-q", "--noproxy", "*", "--http2", "--data-binary", "@-"]
+    url = f"http://{daemon.addresses['http']}/checkv2"
+    reply = subprocess.run([*command, url], input=SPAM, capture_output=True, check=True).stdout
+    assert json.loads(reply) == daemon.http("/checkv2", SPAM)[1]
+
+
 def test_rspamc(daemon):
     assert "Action: add header" in rspamc(daemon, stdin=SPAM)
     assert "Symbol: HAMWISE_HAM" in rspamc(daemon, "-z", stdin=HAM)

@@ -25,7 +25,11 @@ def framed(head, body):
 
 
 CHUNKED = b"POST /checkv2 HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
+UPGRADE = b"POST /checkv2 HTTP/1.1\r\nConnection: Upgrade\r\nUpgrade: h2c"
+IN_CHUNKS = b"\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%b\r\n0\r\n\r\n" % (len(RAW), RAW)
 WHOLE = [
+    (http.RequestParser, framed(UPGRADE, RAW)),
+    (http.RequestParser, UPGRADE + IN_CHUNKS),
     (spamd.RequestParser, framed(b"CHECK SPAMC/1.5\r\nUser: robin", RAW)),
     (spamd.RequestParser, b"HEADERS SPAMC/1.4\nUser: default\n\n" + RAW),
     (spamd.RequestParser, framed(b"PROCESS SPAMC/1.5\r\nCompress: zlib", zlib.compress(RAW))),
@@ -41,6 +45,8 @@ STREAMS = [
         http.RequestParser,
         framed(b"POST /checkv2 HTTP/1.1", RAW) * 2 + b"GET /ping HTTP/1.1\r\n\r\n",
     ),
+    (http.RequestParser, framed(UPGRADE, RAW) + (UPGRADE + b"\r\n\r\n") * 2),
+    (spamd.RequestParser, b"PING SPAMC/1.2\r\n\r\n"),
     (milter.Conversation, TWO_MESSAGES + packet(b"Q")),
 ]
 

@@ -29,14 +29,15 @@ class RequestParser:
         self._head_size = 0
         self._without_progress = 0
         self._unpacker: Unpacker | None = None
+        #: A request that offered another protocol, until llhttp has been led to its body.
+        self._offer: Head | None = None
         #: Whether a request has begun and not ended.
         self.midway = False
 
     def feed(self, data: bytes) -> Iterator[Event]:
-        assert self._parser
         try:
-            self._parser.feed_data(data)
-        except (httptools.HttpParserError, httptools.HttpParserUpgrade):
+            self._parse(data)
+        except httptools.HttpParserError:
             self._events.append(ProtocolError("The request is not valid HTTP/1."))
         events, self._events = self._events, []
         # A header line that never ends is reported to nobody, so count the bytes here.
@@ -77,26 +78,49 @@ class RequestParser:
     def on_headers_complete(self) -> None:
         parser = self._parser
         assert parser
-        if parser.should_upgrade():  # llhttp would pass over the body
-            self._events.append(ProtocolError("The connection cannot be upgraded."))
         path = self._target.partition(b"?")[0].rstrip(b"/").lower()
         version = parser.get_http_version()
         head = Head(parser.get_method(), version, self._fields, path, parser.should_keep_alive())
-        self._events.append(head)
+        if self._offer:
+            self._offer = None
+        else:
+            self._events.append(head)
+            self._offer = head if parser.should_upgrade() else None
         self._fields = {}  # so that a trailer cannot pass for a header
 
     def on_body(self, piece: bytes) -> None:
         self._events.append(piece)
 
     def on_message_complete(self) -> None:
-        self._events.append(END)
+        if not self._offer:
+            self._events.append(END)
         self._target, self._fields, self._head_size, self.midway = b"", {}, 0, False
+
+    def _parse(self, data: bytes) -> None:
+        """Decline any offer of HTTP/2, which Java and `curl --http2` make with a request."""
+        while self._parser:
+            try:
+                self._parser.feed_data(data)
+                return
+            except httptools.HttpParserUpgrade as stop:
+                # llhttp stops before the body, so a new one gets the head again without the offer.
+                assert self._offer
+                self._parser = httptools.HttpRequestParser(self)
+                self._parser.feed_data(_framing(self._offer))
+                data = data[stop.args[0] :]
 
     def _count(self, size: int) -> None:
         self._head_size += size
         if self._head_size > HEAD_LIMIT:
             self._events.append(head_too_long())
             raise OverflowError  # stops llhttp
+
+
+def _framing(head: Head) -> bytes:
+    """A head that says only where this one's body ends."""
+    names = head.fields.keys() & {b"content-length", b"transfer-encoding"}
+    lines = [b"%b: %b\r\n" % (name, head.fields[name]) for name in names]
+    return b"POST / HTTP/1.1\r\n%b\r\n" % b"".join(lines)
 
 
 def _unpacker_for(head: Head) -> Unpacker | None:

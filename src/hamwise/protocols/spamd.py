@@ -34,7 +34,7 @@ class RequestParser:
     def __init__(self) -> None:
         self._head: Head | None = None
         self._head_size = 0
-        self._line = bytearray()
+        self._line = b""
         self._in_message = self._done = False
         self._left: int | None = None  # None: the message runs to the end of input
         self._unpacker: Unpacker | None = None
@@ -80,11 +80,9 @@ class RequestParser:
             self._head_size += len(line)
             if self._head_size > HEAD_LIMIT:
                 raise head_too_long()
-            if not end:
-                self._line += line
-            elif self._line:
-                line, self._line = bytes(self._line) + line, bytearray()
+            self._line += line
             if end:
+                line, self._line = self._line, b""
                 self._take_line(line)
         return data[at:]
 
@@ -93,7 +91,9 @@ class RequestParser:
         if head is None:
             if not (opening := _OPENING.fullmatch(line)):
                 raise ProtocolError("The request does not open with a verb and SPAMC's version.")
-            self._head = Head(opening[1], opening[2].decode(), {})
+            head = self._head = Head(opening[1], opening[2].decode(), {})
+            if head.verb in _WITHOUT_MESSAGE and head.version < "1.5":
+                self._begin_message(head)  # monitors send this line alone
             return
         name, colon, value = line.partition(b":")
         if colon:
