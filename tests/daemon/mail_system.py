@@ -184,13 +184,15 @@ postlog unix-dgram n - n - 1 postlogd
         if not EXIM.exists():
             needs.lacking("Exim, which .ci/prepare/exim.sh unpacks")
         port, folder = free_port(), self.folder("exim")
-        # Its main group is the sockets', since the wrapper gives no supplementary groups.
-        user, group = pwd.getpwnam("daemon").pw_uid, grp.getgrnam(GROUP).gr_gid
+        _, _, user, group, *_ = pwd.getpwnam("daemon")
         (folder / "passwd").write_text(
-            Path("/etc/passwd").read_text() + f"Debian-exim:x:{user}:{group}::/:/bin/false\n"
+            f"Debian-exim:x:{user}:{group}::/:/bin/false\n" + Path("/etc/passwd").read_text()
         )
-        (folder / "group").write_text(Path("/etc/group").read_text() + f"Debian-exim:x:{group}:\n")
-        spool = self.folder("exim/spool", "daemon", GROUP)
+        # The second line is what the recipe's `adduser Debian-exim hamwise` writes.
+        (folder / "group").write_text(
+            f"Debian-exim:x:{group}:\nhamwise:x:{grp.getgrnam(GROUP).gr_gid}:Debian-exim\n"
+        )
+        spool = self.folder("exim/spool", "daemon", group)
         (folder / "exim.conf").write_text(f"""
 primary_hostname = mx.home.example
 spool_directory = {spool}

@@ -122,7 +122,7 @@ def test_moves_over_imap_teach(system, port, per_user):
         system.move(user, "Junk", "INBOX")
         assert filter.label_of(raw, owner) == "ham"
         eventually(lambda: daemon.points(raw, asking) < as_spam)
-    assert (f"user={user}" in daemon.log.partition("lesson=")[0]) == per_user
+    assert (f"user={user}" in re.search(r"(?:milter|spamd) verdict=.*", daemon.log)[0]) == per_user
 
 
 def test_a_move_succeeds_while_hamwise_is_down(system):
