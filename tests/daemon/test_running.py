@@ -5,8 +5,10 @@ import signal
 import socket
 import sqlite3
 import stat
+import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 
 import needs
 import pytest
@@ -15,6 +17,7 @@ from daemon.running import (
     Daemon,
     eventually,
     milter_message,
+    packet,
     packets,
     taught,
     to_the_end,
@@ -22,6 +25,8 @@ from daemon.running import (
 from letters import message
 
 import hamwise
+from hamwise.config import Settings
+from hamwise.daemon.supervisor import worker_count
 
 SPAM, HAM = message("spam", 600), message("ham", 600)
 CHECK = b"CHECK SPAMC/1.5\r\nContent-length: %d\r\n\r\n%b" % (len(SPAM), SPAM)
@@ -190,6 +195,56 @@ def test_stalled_clients_time_out_but_a_resting_mail_server_does_not(home):
         resting.sendall(milter_message(SPAM))
         resting.shutdown(socket.SHUT_WR)
         assert b"X-Hamwise\0spam" in to_the_end(resting)
+
+
+def test_a_mail_servers_rest_does_not_count_against_its_next_packet(home):
+    with Daemon(taught(home), "client_timeout = 1") as daemon, ExitStack() as stack:
+        rested, stalled = (stack.enter_context(daemon.connect("milter")) for _ in range(2))
+        conversation = milter_message(SPAM)
+        rested.sendall(NEGOTIATION)
+        rested.recv(100)
+        stalled.sendall(NEGOTIATION + conversation[:-5])
+        assert [command for command, _ in packets(to_the_end(stalled))] == [b"O"]
+        rested.sendall(conversation[:3])
+        time.sleep(0.25)
+        rested.sendall(conversation[3:] + packet(b"Q"))
+        assert b"X-Hamwise\0spam" in to_the_end(rested)
+
+
+def test_a_log_that_nobody_reads_stops_nothing(home, tmp_path):
+    daemon = Daemon(taught(home))
+    daemon.addresses = {"spamd": f"{tmp_path}/socket"}
+    unread, log = os.pipe()
+    os.set_blocking(log, False)
+    with suppress(BlockingIOError):
+        while True:
+            os.write(log, bytes(4096))
+    os.set_blocking(log, True)
+    command = [needs.HAMWISE, "--home", home, "serve", "--spamd", daemon.addresses["spamd"]]
+    daemon.process = subprocess.Popen(command, stderr=log)
+    try:
+        os.kill(eventually(daemon.children)[0], signal.SIGKILL)
+        assert b"Spam: True" in daemon.spamd("CHECK", SPAM)
+        daemon.process.terminate()
+        assert daemon.process.wait(30) == 0
+    finally:
+        daemon.process.kill()
+        os.close(unread)
+        os.close(log)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cores", "count"),
+    [
+        ({}, 1, 1),
+        ({}, 16, 2),
+        ({"per_user": True}, 16, 1),
+        ({"workers": "all", "per_user": True}, 16, 16),
+        ({"workers": 3}, 1, 3),
+    ],
+)
+def test_by_default_there_are_no_more_workers_than_memory_allows(settings, cores, count):
+    assert worker_count(Settings(**settings), cores) == count
 
 
 def test_connections_past_the_limit_are_told_to_try_later(home):

@@ -1,7 +1,7 @@
 """Who may teach, and whose filter a request means."""
 
 import pytest
-from daemon.running import ON_LOOPBACK, Daemon, taught
+from daemon.running import ON_LOOPBACK, Daemon, eventually, taught
 from letters import message
 
 import hamwise
@@ -32,6 +32,8 @@ LISTED, PASSWORD = {"allow_from": ["192.0.2.0/24"]}, {"http_password": "sesame"}
         (LOOPBACK, {}, {b"origin": b"null"}, False),
         (LOOPBACK, {}, {b"host": b"rebound.example:11333"}, False),
         (LOOPBACK, {}, {b"x-forwarded-for": b"192.0.2.7"}, False),
+        (PROTECTED, {}, {b"x-forwarded-for": b"192.0.2.7"}, False),
+        (PROTECTED, {}, {b"host": b"scanner.example"}, True),
         (AFAR, LISTED, {b"origin": b"https://page.example"}, False),
         (LOOPBACK, PASSWORD, {b"origin": b"null", b"password": b"sesame"}, True),
         (LOOPBACK, {"per_user": True}, {}, False),
@@ -101,3 +103,17 @@ def test_the_milter_notes_whom_a_user_writes_to(home, tmp_path, protected):
         assert noted(["alice"], "al@home.example") == (False, protected)
         assert noted(["alice"], "spammer@far.example") == (False, False)
         assert noted(["", "bob"], "friend@far.example") == (False, False)
+
+
+def test_safe_senders_are_at_worst_unsure_in_every_protocol(home):
+    listed, friend, stranger = (
+        message("spam", 804, sender=f"pat@{domain}.example") for domain in ("bank", "far", "odd")
+    )
+    with Daemon(taught(home), 'never_spam = ["bank.example"]\nreject_above = 5') as daemon:
+        daemon.milter(RAW, ["pat@far.example"], "robin@home.example", "robin")
+        eventually(lambda: daemon.points(friend) < 5)
+        for raw in (listed, friend):
+            assert b"Spam: False ; 4.9 / 5.0" in daemon.spamd("CHECK", raw)
+            assert daemon.http("/checkv2", raw)[1]["action"] == "no action"
+            assert daemon.milter(raw)[0][1].startswith(b"X-Hamwise\0unsure")
+        assert daemon.http("/checkv2", stranger)[1]["action"] == "reject"

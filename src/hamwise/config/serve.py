@@ -10,7 +10,7 @@ OPTIONS = {
     "http_password": Option(""),
     "allow_from": Option([]),
     "reject_above": Option("never", words=("never",), between=(5.0, 1000.0)),
-    "workers": Option("auto", words=("auto",), between=(1, 256)),
+    "workers": Option("auto", words=("auto", "all"), between=(1, 256)),
     "client_timeout": Option(30.0, between=(0.1, 3600.0)),
     "max_connections": Option(1000, between=(1, 100_000)),
 }

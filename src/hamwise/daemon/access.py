@@ -46,7 +46,7 @@ class Access:
             return "" if hmac.compare_digest(given, self._password) else "The password is wrong."
         if any(name in head.fields for name in _BROWSER_FIELDS):
             return "From a web page, this needs the password."
-        if peer.address and not self._is_listed(peer) and _came_from_afar(head):
+        if not self._is_listed(peer) and _came_from_afar(peer, head):
             return "By way of a proxy or a public name, this needs the password or allow_from."
         return self.refusal(peer)
 
@@ -54,8 +54,8 @@ class Access:
         return bool(peer.address) and any(ip_address(peer.address) in n for n in self._allowed)
 
 
-def _came_from_afar(head: Head) -> bool:
-    """Loopback proves nothing behind a proxy, or when a site points its own name at it."""
+def _came_from_afar(peer: Peer, head: Head) -> bool:
+    """Being near proves nothing behind a proxy, or when a site points its name at loopback."""
     host = head.text(b"host").partition(":")[0].lower()
     named = "." in host and not host.replace(".", "").isdigit() and host != "localhost.localdomain"
-    return named or any(name in head.fields for name in _PROXY_FIELDS)
+    return (named and bool(peer.address)) or any(name in head.fields for name in _PROXY_FIELDS)

@@ -1,5 +1,6 @@
 """Lines on standard error, written by a thread, so that a slow log holds up no mail."""
 
+import logging
 import os
 import select
 import threading
@@ -7,12 +8,14 @@ from collections import deque
 from contextlib import suppress
 
 _SECONDS_BETWEEN_WRITES = 0.05
+_SECONDS_FOR_ROOM = 0.2
 _WAITING_LIMIT = 20_000
 
 
 def say(line: str) -> None:
-    """Write at once."""
-    _write(f"{line}\n".encode(errors="replace"))
+    """Write at once, or not at all if nobody reads the log."""
+    if select.select([], [2], [], _SECONDS_FOR_ROOM)[1]:
+        _write(f"{line}\n".encode(errors="replace"))
 
 
 def word(text: str) -> str:
@@ -27,12 +30,17 @@ class Log:
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True, name="hamwise-log")
         self._thread.start()
+        logging.getLogger("hamwise").addHandler(logging.StreamHandler(self))
 
     def add(self, line: str) -> None:
         if len(self._waiting) < _WAITING_LIMIT:
             self._waiting.append(line)
         else:
             self._dropped += 1
+
+    def write(self, line: str) -> None:
+        """For `logging`, by which the filter's threads report failures."""
+        self.add(line.rstrip())
 
     def close(self) -> None:
         self._closing.set()

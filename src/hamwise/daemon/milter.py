@@ -1,5 +1,6 @@
 """Answering Postfix and Sendmail."""
 
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from hamwise.daemon.connection import Connection
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from hamwise.daemon.worker import Worker
 
 # The mail server is silent for as long as its own client takes to send a message.
-_SECONDS_BETWEEN_PACKETS = 7200.0
+_SECONDS_OF_REST = 7200.0
 
 
 class MilterConnection(Connection):
@@ -43,11 +44,15 @@ class MilterConnection(Connection):
         return b""  # on a closed connection the mail server takes its own default action
 
     def between_requests(self) -> bool:
-        return self.parser.negotiated and not (self.parser.in_message or self.parser.in_packet)
+        return self.parser.may_rest and not self.parser.in_message
 
     def patience(self) -> float:
-        resting = self.parser.negotiated and not self.parser.in_packet
-        return _SECONDS_BETWEEN_PACKETS if resting else super().patience()
+        return _SECONDS_OF_REST if self.parser.may_rest else super().patience()
+
+    def data_received(self, data: bytes) -> None:
+        if self.parser.may_rest and not self._ended:
+            self._progress_at = monotonic()  # or the rest would count against this packet
+        super().data_received(data)
 
     def _answer(self, envelope: milter.Envelope, ruling: Ruling) -> None:
         self.send(milter.REJECT if ruling.reject else self.parser.marking(envelope, ruling.marks))

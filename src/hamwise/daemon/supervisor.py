@@ -1,9 +1,10 @@
-"""The first process. It opens the sockets, keeps a worker a core alive, and passes signals on.
+"""The first process. It opens the sockets, keeps the workers alive, and passes signals on.
 
 Workers are processes because a verdict spends most of its time holding the interpreter's lock.
-They map the same snapshot, so the model is in memory once until lessons change it.
+Each holds its own copy of the model and of the users' layers.
 """
 
+import ctypes
 import gc
 import os
 import resource
@@ -28,6 +29,8 @@ DEFAULTS = [("spamd", "127.0.0.1:1783"), ("milter", "127.0.0.1:11332"), ("http",
 
 _SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGCHLD}
 _SECONDS_BETWEEN_RESTARTS = 1.0
+_WORKERS_IN_150_MB = 2
+_M_ARENA_MAX = -8
 
 
 def serve(home: str, addresses: list[tuple[str, str]]) -> None:
@@ -39,9 +42,7 @@ def serve(home: str, addresses: list[tuple[str, str]]) -> None:
         for address in getattr(settings, protocol).split(",")
         if address.strip()
     ]
-    with suppress(ValueError, OSError):
-        most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    _tune_process()
     # They stay blocked here, to be taken one at a time, and in a worker until it can heed them.
     signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
     signal.signal(signal.SIGCHLD, lambda *_: None)  # some systems discard it otherwise
@@ -53,6 +54,22 @@ def serve(home: str, addresses: list[tuple[str, str]]) -> None:
         for listener in listeners:
             say(f"Listening for {listener.protocol} on {listener.address}")
         _Supervisor(home, settings, listeners).run()
+
+
+def worker_count(settings: Settings, cores: int) -> int:
+    """By default, as many as keep within 150 MB, or within 1 GB with thousands of users."""
+    if settings.workers == "auto":
+        return 1 if settings.per_user else min(cores, _WORKERS_IN_150_MB)
+    return cores if settings.workers == "all" else int(settings.workers)
+
+
+def _tune_process() -> None:
+    with suppress(ValueError, OSError):
+        most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    # glibc keeps what a thread frees for that thread alone, so memory would creep up with lessons.
+    with suppress(AttributeError, OSError):
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _checked_settings(home: str) -> Settings:
@@ -74,7 +91,7 @@ class _Supervisor:
         self._home = home
         self._settings = settings
         self._listeners = listeners
-        self._count = _cores() if settings.workers == "auto" else settings.workers
+        self._count = worker_count(settings, _cores())
         self._board = Board(self._count)
         self._lifeline, self._held_end = os.pipe()
         #: Each worker's number and starting time, by its process id.

@@ -68,7 +68,7 @@ Event = bytes | Envelope | Reply | Abort | Quit
 class Conversation:
     def __init__(self) -> None:
         self.negotiated = False
-        #: Whether a message has begun and not ended.
+        #: Whether a message's sender has come, and its end has not.
         self.in_message = False
         self._unread = bytearray()
         self._pieces: list[bytes] = []
@@ -76,11 +76,12 @@ class Conversation:
         #: The commands that want a reply although we have nothing to say.
         self._answered: set[bytes] = set()
         self._envelope = Envelope()
-        self._in_body = False
+        self._in_content = self._in_body = False
 
     @property
-    def in_packet(self) -> bool:
-        return bool(self._unread)
+    def may_rest(self) -> bool:
+        """Whether the mail server may be waiting for its client. Content it sends in one go."""
+        return self.negotiated and not (self._unread or self._in_content)
 
     def feed(self, data: bytes) -> Iterator[Event]:
         self._unread += data
@@ -137,7 +138,7 @@ class Conversation:
             self._pieces.append(self._header_line(data))
         elif command in b"BE":
             self._pieces.append(data if self._in_body else b"\r\n" + data)
-            self.in_message = self._in_body = True
+            self._in_content = self._in_body = True
             if command == b"E":
                 return self._end_message()
         elif command == b"D":
@@ -169,7 +170,7 @@ class Conversation:
         return Reply(packet(b"O", agreed))
 
     def _header_line(self, data: bytes) -> bytes:
-        self.in_message = True
+        self._in_content = True
         name, _, value = data.partition(b"\0")
         lowered = name.rstrip().lower()
         if lowered in (b"x-hamwise", b"x-spam-status", b"x-spam-flag"):
@@ -186,7 +187,7 @@ class Conversation:
 
     def _end_message(self) -> Envelope:
         envelope, self._envelope = self._envelope, Envelope()
-        self.in_message = self._in_body = False
+        self.in_message = self._in_content = self._in_body = False
         return envelope
 
 
