@@ -14,7 +14,7 @@ _PAPERS_WORDS = ("subject", "10", "25", "50", "100", "all")
 _SIZES = (300, 600, 1200, 1800, 2400)
 _SPAM_SHARES = (0.25, 0.5, 0.75, 0.9)
 _SHARE_SIZES = (600, 1500)
-_PUBLISHED = {"unseen": "ignore"}
+_PUBLISHED: dict[str, object] = {"unseen": "ignore", "cut_lessons": True}
 
 #: Each model, its settings, and the numbers of words at which it is tried.
 _MODELS: dict[str, tuple[str, dict[str, object], Sequence[str]]] = {
@@ -30,6 +30,7 @@ _MODELS: dict[str, tuple[str, dict[str, object], Sequence[str]]] = {
 _VARIANTS: dict[str, dict[str, object]] = {
     "As published": {},
     "Unseen words floored": {"unseen": "floor"},
+    "Lessons read to 200 words": {"cut_lessons": False},
     "Discounting": {"unseen": "discount"},
     "No sender": {"sender": False},
     "No punctuation": {"punctuation": False},
@@ -62,8 +63,9 @@ def section(bench: Bench, images: Path) -> list[str]:
         ),
         paragraph(
             "CGP, ESP and CPR in capitals are the models as published: method 2, unseen words "
-            "ignored, no prior, 50 words unless stated, and roots for Turkish. `cgp` and `cpr` "
-            f"have hamwise's defaults instead. {baselines.DESCRIPTION}"
+            "ignored, lessons cut off like incoming mail, no prior, 50 words unless stated, and "
+            "roots for Turkish. `cgp` and `cpr` have hamwise's defaults instead, which "
+            f"[word-models.md](word-models.md) sets beside those. {baselines.DESCRIPTION}"
         ),
         claims_table(claims(found)),
         table(["Accuracy%, by words read", *columns], by_words),

@@ -20,6 +20,14 @@ def test_score_repeats_the_figures_of_the_run_that_wrote_the_file(corpus, tmp_pa
         assert run[name] == scored[name]
 
 
+def test_it_tells_how_much_spam_came_before_it_could_file_any(corpus):
+    index = corpus(
+        [(letters.message("spam", n), "spam") for n in range(99, 104)] + letters.lessons(30)
+    )
+    assert lines_of("online", index)[0]["missed_unready"] == 5 + 9
+    assert b"before it was ready   14\n" in hamwise("eval", "online", index).stdout
+
+
 def test_models_are_compared_and_their_results_pooled(corpus, tmp_path):
     models = ("--model", "cgp", "--model", "ppm:order=3")
     first, second = lines_of("online", corpus(), *models, "--results", tmp_path / "run")

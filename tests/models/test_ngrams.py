@@ -240,6 +240,16 @@ def test_each_setting_decides_what_is_read():
     assert not heard("recipients=true", recipients=spam.sender)
 
 
+@pytest.mark.parametrize("name", ["cgp", "esp", "cpr"])
+@pytest.mark.parametrize("read", ["1", "subject"])
+@pytest.mark.parametrize("cut", [False, True])
+def test_a_lesson_is_read_further_than_incoming_mail_unless_it_is_cut(name, read, cut):
+    taught = Taught(f"{name}:words={read},cut_lessons={cut}")
+    taught.teach(Excerpt(subject=b"s", text=b"agenda"), False)
+    taught.teach(Excerpt(subject=b"s", text=b"pills"), True)
+    assert (taught.model.margin(Excerpt(subject=b"pills")) > 0) != cut
+
+
 def test_a_full_table_keeps_common_ngrams_and_takes_in_new_ones():
     counts = Counts(Tables().open("counts", 1 << 14))
     rng = random.Random(4)

@@ -5,11 +5,13 @@ import random
 
 import needs
 import pytest
-from sklearn.metrics import roc_auc_score
 
+from benchmarks.papers import samples
 from hamwise import Filter
 from hamwise.config import Settings
 from hamwise.filter.filter import record_of
+from hamwise.lab import runs
+from hamwise.lab.measures import Ranking, measure
 from hamwise.mail.skimmer import skim
 
 
@@ -27,17 +29,11 @@ def margins(spec, taught, tested):
 
 
 @pytest.mark.parametrize("corpus", ["spamassassin", "enron1"])
-@pytest.mark.parametrize(("spec", "least"), [("cgp", 0.97), ("cpr:train={}", 0.98)])
+@pytest.mark.parametrize(("spec", "least"), [("cgp", 97), ("cpr", 98)])
 def test_balanced_accuracy_in_eight_folds(corpus, spec, least):
-    mail = shuffled(corpus)
-    right = {"ham": [], "spam": []}
-    for fold in range(8):
-        tested = mail[fold::8]
-        taught = [m for at, m in enumerate(mail) if at % 8 != fold]
-        found = margins(spec.format(len(mail) * 6 // 8), taught, tested)
-        for margin, (_, _, label) in zip(found, tested, strict=True):
-            right[label].append((margin > 0) == (label == "spam"))
-    assert sum(sum(hits) / len(hits) for hits in right.values()) / 2 >= least
+    needs.corpus(corpus)
+    run = runs.folds(samples.whole(corpus), Settings(model=spec))
+    assert measure(run).balanced_accuracy >= least
 
 
 @pytest.mark.parametrize("name", ["cgp", "esp", "cpr"])
@@ -48,6 +44,8 @@ def test_balanced_accuracy_in_eight_folds(corpus, spec, least):
         ("method=2", 200),
         ("words=all", 200),
         ("words=subject", 1000),  # 200 subjects are too few words
+        ("words=25", 200),
+        ("cut_lessons=true", 200),
         ("unseen=ignore", 200),
         ("unseen=discount", 200),
         ("free_order=true", 200),
@@ -62,7 +60,7 @@ def test_balanced_accuracy_in_eight_folds(corpus, spec, least):
 def test_no_setting_gives_a_broken_model(name, setting, lessons):
     mail = shuffled("spamassassin")
     found = margins(f"{name}:{setting}", mail[:lessons], mail[-1000:])
-    assert roc_auc_score([label == "spam" for _, _, label in mail[-1000:]], found) > 0.95
+    assert Ranking(found, [label == "spam" for _, _, label in mail[-1000:]]).roca() < 5
 
 
 @pytest.mark.parametrize("forms", ["surface", "roots", "affixes"])

@@ -65,6 +65,10 @@ class Run(Results):
             spared = not verdict.ready or (excess > 0 and verdict.label != SPAM)
             self.excess.append(-inf if spared else excess)
 
+    def early_spam(self) -> int:
+        """The spam that was missed because the filter was not ready. Folds do not wait for that."""
+        return 0 if self.folds else sum(self.spam[: self.unready])
+
 
 def online(
     corpus: Corpus,

@@ -30,9 +30,8 @@ class Summary:
         run = self.results
         if not isinstance(run, Run):
             return None
-        return 1e3 * run.classifying / max(1, run.verdicts), 1e3 * run.learning / max(
-            1, run.lessons
-        )
+        verdict = 1e3 * run.classifying / max(1, run.verdicts)
+        return verdict, 1e3 * run.learning / max(1, run.lessons)
 
     def comparison(self) -> str:
         """What the paired test found, as a sentence; empty if there was none."""
@@ -51,6 +50,7 @@ class Summary:
         fields["roca_interval"] = self.interval
         if isinstance(self.results, Run) and (times := self.milliseconds):
             fields.update(lessons=self.results.lessons, classify_ms=times[0], learn_ms=times[1])
+            fields["missed_unready"] = self.results.early_spam()
         if self.rival:
             fields["paired_test"] = {"against": self.rival.results.name, "p": self.p}
         return fields
@@ -62,6 +62,10 @@ class Summary:
             "Messages": f"{m.ham:,} ham, {m.spam:,} spam",
             "Ham filed as spam (hm)": f"{shown(m.hm)} ({m.misfiled:,})",
             "Spam not filed (sm)": f"{shown(m.sm)} ({m.missed:,})",
+        }
+        if isinstance(self.results, Run) and not self.results.folds:
+            rows["Of that, before it was ready"] = f"{self.results.early_spam():,}"
+        rows |= {
             "Logistic average (lam)": shown(m.lam),
             "Accuracy": shown(m.accuracy),
             "Balanced accuracy": shown(m.balanced_accuracy),

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from hamwise.models.base import Lesson, Recall
     from hamwise.models.tables import Tables
 
-#: The first-n-words heuristic is about incoming mail. Of a lesson, at least this many are counted.
+#: At least this many words of a lesson are counted, unless `cut_lessons` is set.
 STUDIED = 200
 
 
@@ -31,8 +31,8 @@ class Cgp(Model):
     def __init__(self, options: Mapping[str, Any], tables: Tables, recall: Recall) -> None:
         super().__init__(options, tables, recall)
         self.glance = glance.Glance(options)
-        long = self.glance.limit > STUDIED and not self.glance.subject_only
-        self.study = self.glance if long else glance.Glance({**options, "words": STUDIED})
+        self.study = self.glance.for_lessons(STUDIED)
+        long = self.study.limit > STUDIED and not self.study.subject_only
         table = tables.open("counts", 32 << 20 if long else 8 << 20)
         self.counts = Counts(table, options["method"], options["unseen"], options["free_order"])
 

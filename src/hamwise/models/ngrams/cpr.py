@@ -60,7 +60,7 @@ class Cpr(Model):
             self._validate_recent(error)
         if train == "all" or self.region[_LESSONS] < train:
             self.first.count(lesson)
-            self.second.remember(lesson.number, lesson.spam, words, addresses)
+            self.second.remember(lesson.number, lesson.spam, lesson.excerpt)
         else:
             self._widen(error)
         self.region[_LESSONS] += 1

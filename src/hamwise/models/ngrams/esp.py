@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from hamwise.models.base import Lesson, Recall
     from hamwise.models.tables import Tables
 
+#: At least this many words of a lesson are kept, unless `cut_lessons` is set.
+STUDIED = 50
 #: The index takes about 70 bytes a word. Past this many, it keeps the newer half of its lessons.
 MOST_WORDS_KEPT = 3_000_000
 # The table of lessons: three totals, then each message's number as a lesson.
@@ -41,6 +43,7 @@ class Esp(Model):
     def __init__(self, options: Mapping[str, Any], tables: Tables, recall: Recall) -> None:
         super().__init__(options, tables, recall)
         self.glance = glance.Glance(options)
+        self.study = self.glance.for_lessons(STUDIED)
         self.neighbours = Neighbours(
             tables, options["method"], options["unseen"], options["free_order"]
         )
@@ -53,9 +56,8 @@ class Esp(Model):
         return self._sureness(words) * self.decide(words, addresses)
 
     def learn(self, lesson: Lesson) -> float:
-        words, addresses = self.glance(lesson.excerpt)
-        margin = self._sureness(words) * self.decide(words, addresses)
-        self.remember(lesson.number, lesson.spam, words, addresses)
+        margin = self.margin(lesson.excerpt)
+        self.remember(lesson.number, lesson.spam, lesson.excerpt)
         return margin
 
     def evidence(self, excerpt: Excerpt) -> Evidence:
@@ -88,7 +90,8 @@ class Esp(Model):
         count, spam = self.kept[_MESSAGES], self.kept[_SPAM]
         return ln((count - spam) / spam) if 0 < spam < count else 0.0
 
-    def remember(self, number: int, spam: bool, words: bytes, addresses: bytes) -> None:
+    def remember(self, number: int, spam: bool, excerpt: Excerpt) -> None:
+        words, addresses = self.study(excerpt)
         while self.kept[_WORDS] > MOST_WORDS_KEPT:
             self._keep_newer_half()
         message = self.kept[_MESSAGES]
@@ -118,4 +121,4 @@ class Esp(Model):
         self.kept[_MESSAGES] = self.kept[_SPAM] = self.kept[_WORDS] = 0
         self.neighbours.clear()
         for number, spam in lessons[count - count // 2 :]:
-            self.remember(number, bool(spam), *self.glance(self.recall(number)))
+            self.remember(number, bool(spam), self.recall(number))

@@ -24,6 +24,7 @@ OPTIONS = {
     "words": Option(50, between=(1, MOST_WORDS), words=("all", "subject")),
     "unseen": Option("floor", words=("floor", "ignore", "discount")),
     "free_order": Option(False),
+    "cut_lessons": Option(False),
     "sender": Option(True),
     "recipients": Option(False),
     "punctuation": Option(True),
@@ -36,6 +37,7 @@ class Glance:
     """Turns a message into packed hashes: its first words, and its addresses."""
 
     def __init__(self, options: Mapping[str, Any]) -> None:
+        self.options = options
         wanted = options["words"]
         self.limit = wanted if isinstance(wanted, int) else MOST_WORDS
         self.subject_only = options["words"] == "subject"
@@ -59,6 +61,12 @@ class Glance:
         for recipient in self._recipients(excerpt):
             addresses += xxh3_64_digest(recipient, seed=1)
         return hashes, addresses
+
+    def for_lessons(self, least: int) -> Glance:
+        """A glance at a lesson: this one with `cut_lessons`, else at least that many words."""
+        if self.options["cut_lessons"] or (self.limit >= least and not self.subject_only):
+            return self
+        return Glance({**self.options, "words": least})
 
     def readings(self, excerpt: Excerpt, weights: Sequence[float]) -> list[Reading]:
         """Spread a weight for each word and address over the bytes that it came from."""
