@@ -6,6 +6,7 @@ import needs
 import pytest
 
 import hamwise
+from hamwise.cli.workers import in_order
 from hamwise.config import Settings
 from hamwise.errors import UsageError
 from hamwise.lab import advice, runs
@@ -35,6 +36,36 @@ def test_shuffled_labels_cannot_be_learnt(corpus, experiment):
     random.Random(0).shuffle(labels)
     run = experiment(Index(corpus(list(zip(raws, labels, strict=True)))), Settings())
     assert 44 < measure(run).roca < 56
+
+
+@pytest.mark.parametrize(
+    ("settings", "delay"),
+    [
+        ({}, 0),
+        ({}, 7),
+        ({"model": "cpr"}, 0),
+        ({"model": "ppm:order=2"}, 0),
+        ({"max_lessons": 100}, 0),
+    ],
+    ids=str,
+)
+def test_two_halves_side_by_side_give_what_one_run_gives(
+    corpus, real, monkeypatch, settings, delay
+):
+    monkeypatch.setattr(runs, "_WORTH_A_PROCESS", 1)
+    relabelled = [(raw, "spam" if label == "ham" else "ham") for raw, label in real[5:8]]
+    index = Index(corpus([*real[:40], *real[:3], *relabelled, *real[40:]]))
+    stretches = []
+
+    def side_by_side(work, tasks):
+        stretches.extend(tasks)
+        return in_order(work, tasks, 2)
+
+    whole = runs.online(index, Settings(**settings), delay=delay)
+    halves = runs.online(index, Settings(**settings), delay=delay, side_by_side=side_by_side)
+    assert len(stretches) == 2
+    assert list(halves.lines()) == list(whole.lines())
+    assert (halves.lessons, halves.excess) == (whole.lessons, whole.excess)
 
 
 def test_a_delay_equals_an_index_that_trains_later(corpus):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from array import array
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import inf
 from time import process_time
 
@@ -20,6 +20,11 @@ from hamwise.verdict import HAM, SPAM, Verdict
 
 #: Given the steps of a run, yields them; it may show progress.
 Progress = Callable[[Sequence[int]], Iterable[int]]
+#: What one message led to, in plain values: its verdict's fields if it got one, how many lessons
+#: were then taught, and the processor's seconds for the verdict and for the lessons.
+Step = tuple[tuple[str, float, float, float, bool] | None, int, float, float]
+#: Does some work for each range of places in a process of its own, and yields the steps in order.
+SideBySide = Callable[[Callable[[range], Iterable[Step]], list[range]], Iterable[Step]]
 
 #: Whether the user teaches a message, by its verdict and its true label. Until the filter is
 #: ready even the lazy teach everything, since it would never misfile a ham for them to correct.
@@ -33,6 +38,7 @@ FEEDBACK: dict[str, Callable[[Verdict, str], bool]] = {
 
 # Of a fold's lessons, `cpr` learns this share and validates on the rest: 6/8 and 1/8 of all.
 _LEARNT_SHARE = 6 / 7
+_WORTH_A_PROCESS = 500
 
 
 class Run(Results):
@@ -76,31 +82,69 @@ def online(
     feedback: str = "immediate",
     delay: int = 0,
     progress: Progress = iter,
+    side_by_side: SideBySide | None = None,
 ) -> Run:
-    """Classify each message, and teach it after `delay` more have come."""
-    run, teaches = Run(settings, selective=feedback != "immediate"), FEEDBACK[feedback]
-    waiting: deque[tuple[int, Item]] = deque()
+    """Classify each message, and teach it after `delay` more have come.
+
+    A model follows from its lessons alone. So unless the verdicts choose those, a second filter
+    that is given the first half's lessons at once can run the second half `side_by_side`.
+    """
+    run, places = Run(settings, selective=feedback != "immediate"), range(len(corpus.items))
+    # Past `max_lessons`, what the journal prunes depends on how many lessons come at once.
+    half = min(len(places) // 2, settings.max_lessons)
+
+    def stretch(part: range) -> Iterable[Step]:
+        steps = _steps(corpus, settings, feedback, delay, part)
+        return list(steps) if part.start else steps  # or it would wait until they are asked for
+
+    if side_by_side and not run.selective and half >= _WORTH_A_PROCESS:
+        steps = side_by_side(stretch, [places[:half], places[half:]])
+    else:
+        steps = stretch(places)
+    for place, (said, lessons, classifying, learning) in zip(progress(places), steps, strict=True):
+        if said:
+            verdict = Verdict(*said)
+            run.note(corpus.items[place], verdict, verdict.label == SPAM)
+        run.lessons += lessons
+        run.classifying += classifying
+        run.learning += learning
+    return run
+
+
+def _steps(
+    corpus: Corpus, settings: Settings, feedback: str, delay: int, places: range
+) -> Iterator[Step]:
+    earlier = enumerate(corpus.items[: places.start])
+    waiting = deque((place + delay, item) for place, item in earlier if item.taught)
+
+    def due(place: int) -> Iterator[Item]:
+        while waiting and waiting[0][0] <= place:
+            yield waiting.popleft()[1]
+
     with Filter.scratch(settings) as filter:
-        for place in progress(range(len(corpus.items))):
-            item = corpus.items[place]
-            start = process_time()
-            letter = corpus.letter(item.source)
-            taught = item.taught
+        filter.learn_many((corpus.letter(i.source), i.label) for i in due(places.start - 1))
+        filter.settle()
+        for place in places:
+            item, start = corpus.items[place], process_time()
+            letter, taught, said, judged = corpus.letter(item.source), item.taught, None, start
             if item.classified:
                 verdict = filter.classify(letter)
-                run.note(item, verdict, verdict.label == SPAM)
-                taught = taught and teaches(verdict, item.label)
-                run.classifying += process_time() - start
-                start = process_time()
+                taught = taught and FEEDBACK[feedback](verdict, item.label)
+                said = (
+                    verdict.label,
+                    verdict.score,
+                    verdict.threshold,
+                    verdict.margin,
+                    verdict.ready,
+                )
+                judged = process_time()
             if taught:
                 waiting.append((place + delay, item))
-            while waiting and waiting[0][0] <= place:
-                due = waiting.popleft()[1]
-                filter.learn(letter if due is item else corpus.letter(due.source), due.label)
-                run.lessons += 1
+            lessons = list(due(place))
+            for each in lessons:
+                filter.learn(letter if each is item else corpus.letter(each.source), each.label)
             filter.settle()  # or the next verdict's time would include this lesson's
-            run.learning += process_time() - start
-    return run
+            yield said, len(lessons), judged - start, process_time() - judged
 
 
 def folds(
