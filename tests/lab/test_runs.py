@@ -6,9 +6,9 @@ import needs
 import pytest
 
 import hamwise
-from hamwise.cli.workers import in_order
 from hamwise.config import Settings
 from hamwise.errors import UsageError
+from hamwise.filter.workers import in_order
 from hamwise.lab import advice, runs
 from hamwise.lab.corpus import Index, Item
 from hamwise.lab.measures import measure
@@ -57,12 +57,13 @@ def test_two_halves_side_by_side_give_what_one_run_gives(
     index = Index(corpus([*real[:40], *real[:3], *relabelled, *real[40:]]))
     stretches = []
 
-    def side_by_side(work, tasks):
+    def watched(work, tasks, jobs):
         stretches.extend(tasks)
-        return in_order(work, tasks, 2)
+        return in_order(work, tasks, jobs)
 
+    monkeypatch.setattr(runs, "in_order", watched)
     whole = runs.online(index, Settings(**settings), delay=delay)
-    halves = runs.online(index, Settings(**settings), delay=delay, side_by_side=side_by_side)
+    halves = runs.online(index, Settings(**settings), delay=delay, in_halves=True)
     assert len(stretches) == 2
     assert list(halves.lines()) == list(whole.lines())
     assert (halves.lessons, halves.excess) == (whole.lessons, whole.excess)

@@ -23,9 +23,9 @@ from importlib.util import find_spec
 from hamwise.cli.main import complain, printable
 from hamwise.cli.parser import settings_of
 from hamwise.cli.progress import counted
-from hamwise.cli.workers import cores, in_order
 from hamwise.config import Settings
 from hamwise.errors import HamwiseError, MissingExtraError, UsageError
+from hamwise.filter.workers import cores
 from hamwise.lab import results, runs
 from hamwise.lab.corpus import Corpus, Index
 from hamwise.lab.summary import summarise, table
@@ -168,8 +168,7 @@ def _experiment(
         feedback, delay = "immediate", _USUAL_DELAY if delay is None else delay
     progress = partial(counted, doing=f"Running {settings.model}", total=len(corpus.items))
     late = f", {delay:,} messages later" if delay else ""
-    two_cores = partial(in_order, jobs=2) if cores() > 1 else None
-    return runs.online(corpus, settings, feedback, delay or 0, progress, two_cores), (
+    return runs.online(corpus, settings, feedback, delay or 0, progress, in_halves=cores() > 1), (
         "Online, from an empty model: each message was classified, "
         f"and then {_FEEDBACK_SAID[feedback]}{late}."
     )

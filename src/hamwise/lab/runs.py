@@ -12,6 +12,7 @@ from time import process_time
 from hamwise.config import Settings
 from hamwise.errors import UsageError
 from hamwise.filter import Filter
+from hamwise.filter.workers import in_order
 from hamwise.lab.corpus import UNKNOWN, Corpus, Item
 from hamwise.lab.results import Results
 from hamwise.models.spec import Spec
@@ -23,8 +24,6 @@ Progress = Callable[[Sequence[int]], Iterable[int]]
 #: What one message led to, in plain values: its verdict's fields if it got one, how many lessons
 #: were then taught, and the processor's seconds for the verdict and for the lessons.
 Step = tuple[tuple[str, float, float, float, bool] | None, int, float, float]
-#: Does some work for each range of places in a process of its own, and yields the steps in order.
-SideBySide = Callable[[Callable[[range], Iterable[Step]], list[range]], Iterable[Step]]
 
 #: Whether the user teaches a message, by its verdict and its true label. Until the filter is
 #: ready even the lazy teach everything, since it would never misfile a ham for them to correct.
@@ -82,12 +81,12 @@ def online(
     feedback: str = "immediate",
     delay: int = 0,
     progress: Progress = iter,
-    side_by_side: SideBySide | None = None,
+    in_halves: bool = False,
 ) -> Run:
     """Classify each message, and teach it after `delay` more have come.
 
-    A model follows from its lessons alone. So unless the verdicts choose those, a second filter
-    that is given the first half's lessons at once can run the second half `side_by_side`.
+    A model follows from its lessons alone. So unless the verdicts choose those, the run can be
+    made `in_halves`, in two processes: the second is given the first half's lessons at once.
     """
     run, places = Run(settings, selective=feedback != "immediate"), range(len(corpus.items))
     # Past `max_lessons`, what the journal prunes depends on how many lessons come at once.
@@ -97,8 +96,8 @@ def online(
         steps = _steps(corpus, settings, feedback, delay, part)
         return list(steps) if part.start else steps  # or it would wait until they are asked for
 
-    if side_by_side and not run.selective and half >= _WORTH_A_PROCESS:
-        steps = side_by_side(stretch, [places[:half], places[half:]])
+    if in_halves and not run.selective and half >= _WORTH_A_PROCESS:
+        steps: Iterable[Step] = in_order(stretch, [places[:half], places[half:]], 2)
     else:
         steps = stretch(places)
     for place, (said, lessons, classifying, learning) in zip(progress(places), steps, strict=True):
