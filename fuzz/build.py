@@ -31,6 +31,7 @@ def prepare() -> dict[str, str]:
         [sys.executable, "setup.py", "--quiet", "build_ext", "--inplace"],
         cwd=_COPY,
         env=os.environ | compiler,
+        stdout=subprocess.DEVNULL,
         check=True,
     )
     return os.environ | {

@@ -93,7 +93,7 @@ def whole_header(header: bytes) -> bytes:
     for line in header.splitlines():
         name = line.partition(b":")[0]
         if name.lower() == b"subject":
-            lines.append(line[:9] + subject_text(line[9:]))
+            lines.append(name + b": " + subject_text(line[9:]))
         elif _roles[_slot_of(cython.cast(cython.p_const_uchar, line), len(name))] != _LEAK:
             lines.append(readable(line))
     return b"\n".join(lines)

@@ -26,6 +26,7 @@ _VITAL_NAMES = (
     b"content-type", b"content-transfer-encoding", b"content-disposition",
     b"from", b"to", b"subject", b"date", b"message-id",
 )  # fmt: skip
+_SUBJECT = cython.declare(cython.int, _VITAL_NAMES.index(b"subject"))
 _VITAL = cython.declare("unsigned long long[8]")
 for _place, _name in enumerate(_VITAL_NAMES):
     _VITAL[_place] = name_key(cython.cast(bytes, _name), len(_name))
@@ -165,7 +166,10 @@ class Skimmer:
             end: cython.Py_ssize_t = size
             while line[end - 1] in b" \t\r":
                 end -= 1
-            if (name := line[2:end]) in self.depths:
+            name: bytes = line[2:end]
+            if _has_wide_space(line, end):
+                name = b" ".join(line[:end].split())[2:]  # as the field that declared it was
+            if name in self.depths:
                 return self._boundary(name)
         if self.in_header:
             self._header_line(line, size)
@@ -200,10 +204,8 @@ class Skimmer:
             return self._extend_field(line, size)
         self._end_field()
         name_size = _name_size(line, size)
-        if self.strayed and name_size:
-            name: cython.ulonglong = name_key(line, name_size)
-            if (name == _VITAL[0] and not self.mime[0]) or (name == _VITAL[1] and not self.mime[1]):
-                self.strayed, self.body_size = False, 0  # so the header had not ended
+        if self.strayed and name_size and self._is_awaited(name_key(line, name_size)):
+            self.strayed, self.body_size = False, 0  # so the header had not ended
         if self.strayed:
             return self._stray_line(line, size)
         if name_size:
@@ -214,19 +216,25 @@ class Skimmer:
             while line[at] != ord(":"):
                 at += 1
             return self._extend_field(line + at + 1, size - at - 1)
-        if size > 5 and (memcmp(line, b"From ", 5) == 0 or memcmp(line, b">From ", 6) == 0):  # noqa: SIM102
-            if _is_envelope(line[:size]):
-                return 0
+        at = size > 0 and line[0] == ord(">")
+        if size - at >= 5 and memcmp(line + at, b"From ", 5) == 0 and _is_envelope(line[:size]):
+            return 0
         if self.outermost and self.header_room == _HEADER_LIMIT:
-            if line[:size].strip():  # no header at all; blank lines before one are passed over
+            if size and line[:size].strip():  # no header; blank lines before one are passed over
                 self._end_header()
                 self._body_line(line, size)
             return 0
         return self._stray_line(line, size)
 
     @cython.cfunc
+    def _is_awaited(self, name: cython.ulonglong) -> cython.bint:
+        if name == _VITAL[_SUBJECT]:
+            return self.outermost and not self.vital_seen >> _SUBJECT & 1
+        return (name == _VITAL[0] and not self.mime[0]) or (name == _VITAL[1] and not self.mime[1])
+
+    @cython.cfunc
     def _stray_line(self, line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
-        """Mail programs look for the type and the encoding up to the first blank line."""
+        """Mail programs look for the subject, type and encoding up to the first blank line."""
         if size and self.body_size < PLAIN_LIMIT and not (line[0] == ord("-") and self.mime[0]):
             self.strayed, self.body_limit = True, 4 * TEXT_LIMIT
             return self._body_line(line, size)
@@ -345,6 +353,16 @@ def _name_size(line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.Py
     while colon < size and line[colon] == 32:
         colon += 1
     return at if colon < size and line[colon] == ord(":") else 0
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _has_wide_space(line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.bint:
+    wide: cython.bint = False
+    at: cython.Py_ssize_t
+    for at in range(1, size):
+        wide |= (line[at] == 9) | (line[at] == 32) & (line[at - 1] == 32)
+    return wide
 
 
 @cython.cfunc

@@ -20,6 +20,7 @@ SKIP_BODY, READ_HEADER, FINISHED = 0, -1, -2
 _MOST_ENTITIES = 1000
 _MOST_ATTACHMENTS = 50
 _MOST_ENCODED_BYTES = 8 * TEXT_LIMIT
+_DIGEST = b"multipart/digest"
 _ENCODED = (b"base64", b"quoted-printable")
 _NOT_PROSE = (b"calendar", b"vcard", b"x-vcard", b"x-vcalendar", b"directory", b"rfc822-headers")
 
@@ -66,7 +67,7 @@ class Structure:
             return FINISHED
         kind, transfer = main_value(content_type), main_value(transfer)
         parent: _Multipart | None = self.open[-1] if self.open else None
-        if not kind and parent is not None and parent.kind == b"multipart/digest":
+        if not (kind or self.enclosed) and parent is not None and parent.kind == _DIGEST:
             kind = b"message/rfc822"
         self.enclosed = kind in (b"message/rfc822", b"message/global")
         if self.enclosed and transfer not in _ENCODED:
@@ -109,6 +110,7 @@ class Structure:
         if multipart.child or depth < len(self.open) - 1 or name != multipart.boundary:
             self.leave(body)
         multipart.child += 1
+        self.enclosed = False
         parting: cython.bint = name == multipart.boundary
         if len(self.open) > depth + parting:
             del self.open[depth + parting :]

@@ -1,0 +1,109 @@
+"""Which text of a page a reader sees."""
+
+import pytest
+
+from hamwise.mail.html import split_html
+from hamwise.text.tidy import tidy
+
+
+def visible(page):
+    return tidy(split_html(page.encode())[0]).decode()
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        '<div style="display:none">word</div>',
+        '<div style="DISPLAY : None !important; display: block"><p style="display:block">word',
+        '<div style="/* a */ visibility:hidden">word',
+        '<div style="opacity:0">word',
+        '<div style="font-size:0"><b style="font-size:2em">word',
+        '<div style="font-size:1pt">word',
+        '<div style="font:0/0 a">word',
+        '<div style="max-height:0;overflow:hidden">word',
+        '<div style="position:absolute;left:-9999px">word',
+        '<div style="text-indent:-999em">word',
+        '<div style="color:transparent">word',
+        '<div style="color:rgb(254, 254, 254)">word',
+        '<font color="#FFF">word',
+        "<table bgcolor=black><tr><td>word",
+        "<p hidden>word",
+        "<style>/* a */ .a, #b {display:none}</style><p class='x a'>word<p id=b>word",
+        "<style><!-- @import url(a); p {color:white} --></style><p>word",
+        "<style>@font-face {font-family: a} p.a {display:none}</style><p class=a>word",
+        "<style>@media print {.b {color:red}} .a {display:none}</style><p class=a>word",
+        "<style>.a {display:none !important}</style><p class=a style='display:block'>word",
+        "<style>.a {display:none} td .a {color:red}</style><p class=a>word",
+        "<p class=a>word</p><style>.a {display:none}</style>",
+        "<title>word</title><script>word</script><!-- word > word -->",
+        "<div hidden><table><tr><td></div>word",
+    ],
+)
+def test_hidden_text_is_dropped(page):
+    assert visible(page) == ""
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        '<div style="display:none;display:block">word',
+        '<div style="display:block!important;display:none">word',
+        '<div style="display:nonesuch">word',
+        '<div style="/*;display:none;*/">word',
+        "<div style=\"font-family:'a;display:none;'\">word",
+        '<div style="" style="display:none">word',
+        '<div hidden style="display:block">word',
+        '<div style="visibility:hidden"><b style="visibility:visible">word',
+        '<div style="font-size:0"><b style="font-size:14px">word',
+        '<div style="font-size:1px"><b style="font-size:1500%">word',
+        '<div style="font-size:2pc">word',
+        '<div style="font-size:0000000000016px">word',
+        '<div style="left:-9999px">word',
+        '<div style="color:#fff;background:#fff url(a.png)">word',
+        "<div color=white>word",
+        "<span bgcolor=black>word",
+        "<body background=night.png bgcolor=white text=white>word",
+        "<body bgcolor=black><p><font color=white><p>word",
+        "<body bgcolor=black><a href=a>word",
+        "<style>body {background:#000}</style><body><font color=white>word",
+        "<style>div td {background:#000}</style><table><tr><td style='color:#fff'>word",
+        "<style>.a {display:none}</style><p class=a style='display:block'>word",
+        "<style>.a {display:none} .b {display:block}</style><p class='b a'>word",
+        "<style>#b {display:block} .a {display:none}</style><p class=a id=b>word",
+        "<style>span.a, #a, .A, div .a, .a:hover {display:none}</style><p class=a>word",
+        "<style>@media (max-width: 9px) {.a {display:none}}</style><p class=a>word",
+        "<style>.a {display:none} @media screen {.a {display:block}}</style><p class=a>word",
+        "<p class=a style='color:#fff'>word</p><style>.a {background:#000}</style>",
+        "<style>.a{display:none}" + "".join(f".b{n}{{color:red}}" for n in range(900))
+        + ".c{display:block}</style><p class='a c'>word",
+        "<p hidden><div>word",
+        "<li hidden><b><li>word",
+        "<h1 hidden></h2>word",
+        "<td hidden>word",
+        "<head hidden>word",
+        "<table><tr><td><font color=white><td>word",
+        "<table><tr hidden><td><tr><td>word",
+        "<b style='font-size:0'>" * 300 + "<b style='font-size:16px'>word",
+        "<!-- a --!>word",
+        "<!-->word",
+        "<title>word",
+        "<style\x01>word</style>",
+        "w<b>o</b><!-- a -->r</div><td>d",
+        "w&#111;&#x72&ZeroWidthSpace;&#0000000000000000000000000000000000100;",
+    ],
+    ids=lambda page: page[-60:],
+)  # fmt: skip
+def test_shown_text_is_kept(page):
+    assert visible(page) == "word"
+
+
+def test_blocks_part_words_and_plain_signs_stay():
+    assert visible("a<br>b<p>c</p>d &amp; e &c f < g &eacute &nosuch; <") == (
+        "a b c d & e &c f < g é &nosuch; <"
+    )
+    assert visible("<xmp><!--</xmp>word") == "<!--word"
+
+
+def test_links_and_tags_are_kept_beside_the_text():
+    page = b'<a href="http://a.example/">b</a><img src=c.png>'
+    assert split_html(page) == (b"b ", b"http://a.example/ c.png ", page.replace(b">b<", b"><"))
