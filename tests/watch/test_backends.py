@@ -3,11 +3,12 @@
 import base64
 import random
 import re
+import time
 from contextlib import closing
 
 import needs
 import pytest
-from watch.people import spam
+from watch.people import DAY, spam
 from watch.relay import Relay
 
 from hamwise.config import Settings
@@ -78,6 +79,28 @@ def test_the_server_says_which_folders_are_junk_and_trash(person):
     person.move(spam(2), "Reklame", "Spam")
     person.watch()
     assert (person.where(spam(100)), person.lessons()) == (["Reklame"], (30, 30))
+
+
+@over_imap
+def test_a_time_of_delivery_does_not_depend_on_summer_time(person, monkeypatch):
+    ages = [0, 91, 182, 273]
+    for days in ages:
+        person.deliver(spam(days), days=days)
+    with monkeypatch.context() as zone:
+        zone.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
+        time.tzset()
+        with closing(locate(person.address, Settings())[1]()) as mailbox:
+            times = [head.time for head in mailbox.heads("INBOX", list(mailbox.listing("INBOX")))]
+    time.tzset()
+    assert times == pytest.approx([time.time() - days * DAY for days in ages], abs=600)
+
+
+@over_imap
+def test_a_junk_folder_made_in_dovecots_maildir_is_subscribed_to(person):
+    person.make("Choir")
+    person.client.subscribe_folder("Choir")
+    Maildir(str(person.server.maildir(person.user))).create_junk()
+    assert {name for _, _, name in person.client.list_sub_folders()} == {"Choir", "Junk"}
 
 
 def test_a_pass_with_nothing_new_reads_no_message(robin, monkeypatch):

@@ -30,8 +30,8 @@ def files(folder):
 
 
 @contextmanager
-def waiting(person, address=None):
-    words = [needs.HAMWISE, "--home", person.home, "watch", address or person.address]
+def waiting(person, address=None, *options):
+    words = [needs.HAMWISE, "--home", person.home, "watch", address or person.address, *options]
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
         watchdog = threading.Timer(45, process.kill)  # before it would look of its own accord
         watchdog.start()
@@ -142,14 +142,20 @@ def test_it_waits_for_mail_and_lets_no_second_watcher_in(person):
 
 
 @on("imap")
-def test_it_reconnects(person):
+def test_it_reconnects_even_if_the_token_command_is_cut_off_too(person, tmp_path):
     person.settle_in()
+    token = tmp_path / "token"
+    token.write_text(PASSWORD)
+    options = "--token-command", f"cat {token}"
     with (
         Relay(person.server.port) as relay,
-        waiting(person, person.server.address(person.user, relay.port)) as says,
+        waiting(person, person.server.address(person.user, relay.port), *options) as says,
     ):
+        token.unlink()
         relay.cut_at = 0
         assert says(b"Trying again in 1 s")
+        assert says(b"The token command failed with status 1. Trying again in 2 s")
+        token.write_text(PASSWORD)
         person.deliver(spam(100))
         assert says(b"Moved to Junk") and person.where(spam(100)) == ["Junk"]
         assert relay.connections == 2
@@ -188,6 +194,32 @@ def test_a_user_gets_lessons_of_their_own(person):
     person.deliver(spam(100))
     watch(person, "--once", "--user", "robin")
     assert (person.where(spam(100)), person.lessons()) == (["Junk"], (0, 0))
+
+
+@on("maildir")
+def test_removing_a_user_removes_what_was_remembered_for_them(robin):
+    others = files(robin.home / "watch")
+    remove = "--home", robin.home, "users", "remove", "Ann"
+    with waiting(robin, None, "--user", "ann"):
+        assert b"is watching" in needs.hamwise(*remove, status=1).stderr
+    assert b"60 lessons" in needs.hamwise(*remove).stdout
+    assert files(robin.home / "watch") == others
+
+
+@on("maildir")
+def test_status_says_whether_mail_is_being_moved(person):
+    def status(*options):
+        return needs.hamwise("--home", person.home, *options, "status").stdout.decode()
+
+    person.settle_in(each=12).watch()
+    assert f"{person.address}: No mail is moved yet" in status()
+    assert person.address not in status("--user", "ann")
+    for number in range(100, 110):
+        person.deliver(ham(number), "INBOX", "F")
+    more = letters.mbox(map(spam, range(100, 110)))
+    needs.hamwise("--home", person.home, "learn", "--spam", "-", stdin=more)
+    person.watch()
+    assert f"{person.address}: New spam is moved to Junk." in status()
 
 
 @on("imap")

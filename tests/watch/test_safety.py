@@ -52,3 +52,22 @@ def test_a_modest_mailbox_of_real_mail_passes_and_is_then_sorted(person):
     junk = {raw for folder, raw, _ in person.mail() if folder == "Junk"}
     assert len(junk.intersection(bad[150:200])) >= 20
     assert len(junk.intersection(good)) <= 1
+
+
+@pytest.mark.parametrize("person", ["maildir"], indirect=True)
+def test_a_tiny_mailbox_does_not_cost_ham_of_kinds_that_it_has_not_shown(person):
+    mail = needs.mail("spamassassin")[1500:]
+    good, bad = ([raw for raw, label in mail if label == wanted] for wanted in ("ham", "spam"))
+    person.make("Junk")
+    for one, other in zip(good[:20], bad[:20], strict=True):
+        person.deliver(one, "INBOX", "S")
+        person.deliver(other, "Junk")
+    assert "only the surest spam" in person.watch()
+    for raw in good[20:220]:
+        person.deliver(raw)
+    assert person.watch().count("Moved") <= 2
+
+
+@pytest.mark.parametrize(("ham", "spam", "advice"), [(5, 90, "read"), (90, 5, "Move spam")])
+def test_too_few_lessons_get_advice_on_the_class_that_is_short(ham, spam, advice):
+    assert advice in str(safety.Check(ham, spam))

@@ -262,3 +262,21 @@ def test_mail_with_hardly_a_header_is_told_apart_by_its_text(robin):
     assert robin.watch() == ""
     robin.move(second, "INBOX", "Junk")
     assert robin.watch() == "Learnt 0 ham and 1 spam."
+
+
+def test_its_own_moves_are_no_lessons_when_junk_is_met_afresh(robin, home):
+    robin.deliver(spam(100))
+    robin.watch()
+    for settings in ('watch_ignore = ["Junk"]', ""):
+        (home / "config.toml").write_text(settings)
+        robin.watch()
+    assert (robin.where(spam(100)), robin.lesson(spam(100))) == (["Junk"], None)
+
+
+def test_old_mail_that_is_downloaded_again_is_not_new(person):
+    person.settle_in().deliver(spam(100), days=3)
+    person.watch()
+    person.delete(spam(100), "INBOX")
+    person.watch()
+    person.deliver(spam(100))
+    assert (person.watch(), person.where(spam(100))) == ("", ["INBOX"])

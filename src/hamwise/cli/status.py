@@ -11,6 +11,7 @@ from datetime import datetime
 
 from hamwise.cli.main import printable
 from hamwise.cli.parser import add_model_option, open_filter
+from hamwise.watch.safety import outcomes
 
 _NAMES_SHOWN = 10
 
@@ -28,6 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     last = status.last_lesson and f"{datetime.fromtimestamp(status.last_lesson):%Y-%m-%d %H:%M}"
     unjudged = status.never_judged
+    watched = outcomes(str(filter.home), filter.settings.user(arguments.user))
     rows = {
         "Home": filter.home,
         "Model": status.model,
@@ -35,14 +37,15 @@ def run(arguments: argparse.Namespace) -> int:
         "Ready": "yes" if status.ready else "no",
         "Last lesson": last or "never",
         "Corrections": status.recent
-        and f"{status.corrected} of the last {status.recent} lessons put a verdict right",
+        and f"{status.corrected} of the last {status.recent} lessons were of mail that it "
+        "would have filed wrongly",
         "Users": status.users and f"{status.users:,} with lessons of their own",
         "No verdicts": ", ".join(unjudged[:_NAMES_SHOWN])
         + ", ..." * (len(unjudged) > _NAMES_SHOWN),
         "Disk use": f"{status.disk_bytes / 1e6:,.1f} MB",
-        "Next": status.advice,
     }
-    for name, value in rows.items():
+    mailboxes = [("Watch", f"{mailbox}: {outcome}") for mailbox, outcome in watched]
+    for name, value in [*rows.items(), *mailboxes, ("Next", status.advice)]:
         if value:
             print(f"{name:13}{printable(str(value))}")
     return 0

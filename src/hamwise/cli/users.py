@@ -15,6 +15,7 @@ from hamwise.cli.parser import open_filter
 from hamwise.errors import HamwiseError, UsageError
 from hamwise.filter import Filter
 from hamwise.store.journal import SHARED
+from hamwise.watch.memory import erase
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,6 +38,8 @@ def run(arguments: argparse.Namespace) -> int:
 def _remove(filter: Filter, name: str) -> None:
     user = filter.stored_name(name)
     known = filter.journal.knows(user)
+    if user != SHARED:
+        erase(str(filter.home), user)
     count = filter.remove_user(name)
     if not known:
         raise HamwiseError(f"There is no user {name!r}; hamwise users lists them.")

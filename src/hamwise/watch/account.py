@@ -10,7 +10,7 @@ import sys
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
-from hamwise.errors import HamwiseError, UsageError
+from hamwise.errors import HamwiseError, TemporaryError, UsageError
 
 PASSWORD_VARIABLES = ("HAMWISE_PASSWORD", "HAMWISE_IMAP_PASSWORD")
 TOKEN_VARIABLES = ("HAMWISE_TOKEN", "HAMWISE_IMAP_TOKEN", "HAMWISE_OAUTH2_TOKEN")
@@ -68,6 +68,7 @@ class Keyring:
         self._command = token_command or password_command
         self._gives_token = bool(token_command)
         self._typed = ""
+        self._has_worked = False
 
     def secret(self) -> Secret:
         if self._command:
@@ -86,7 +87,10 @@ class Keyring:
         if done.returncode or not text:
             kind = "token" if self._gives_token else "password"
             outcome = f"failed with status {done.returncode}" if done.returncode else "gave nothing"
-            raise HamwiseError(f"The {kind} command {outcome}.")
+            # Renewing a token takes the network, so it fails whenever the connection does.
+            failure = TemporaryError if self._has_worked else HamwiseError
+            raise failure(f"The {kind} command {outcome}.")
+        self._has_worked = True
         return text
 
     def _ask(self) -> str:

@@ -53,6 +53,8 @@ class Imap:
                 ssl_context=ssl.create_default_context(),
                 timeout=_PATIENCE_SECONDS,
             )
+            # Its local times use today's offset for every date, so they would jump in spring.
+            self._client.normalise_times = False
             try:
                 # The library writes a command in pieces, each of which would wait for an ACK.
                 self._client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -225,13 +227,15 @@ class Imap:
     def _fetch(self, uids: list[int], items: list[str]) -> dict[int, dict[bytes, Any]]:
         """One message that the server cannot give does not hold up the others."""
         try:
-            return dict(self._client.fetch(uids, items))
+            answers = self._client.fetch(uids, items)
         except imaplib.IMAP4.abort:
             raise
         except (imaplib.IMAP4.error, RecursionError):
             if len(uids) == 1:
                 return {}
             return {uid: got for one in uids for uid, got in self._fetch([one], items).items()}
+        # A server may add news of other messages' flags, which IMAPClient 3 passes on.
+        return {uid: answers[uid] for uid in uids if uid in answers}
 
     def _large(self, uid: int) -> bytes:
         return without_attachments(lambda items: self._fetch([uid], items).get(uid, {}))

@@ -6,6 +6,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import BinaryIO, TypeVar
 
 from hamwise.errors import HamwiseError
@@ -97,6 +98,11 @@ class Maildir:
         name = "Junk" if self._inbox else ".Junk"
         for box in ("tmp", *_BOXES):
             make_folder(self._path(name, box))
+        # Dovecot's list. Most mail programs hide a folder that is not in it.
+        with suppress(OSError):
+            flags = os.O_WRONLY | os.O_APPEND | os.O_NOFOLLOW
+            with open(os.open(self._path("subscriptions"), flags), "wb") as subscriptions:
+                subscriptions.write(b"Junk\n")
         return name
 
     def wait(self, seconds: float) -> None:

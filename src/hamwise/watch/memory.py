@@ -5,8 +5,10 @@ from __future__ import annotations
 import fcntl
 import os
 import sqlite3
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from enum import IntEnum
+from glob import escape, glob
 from urllib.parse import quote
 
 from xxhash import xxh3_64_hexdigest
@@ -62,9 +64,10 @@ CREATE INDEX IF NOT EXISTS by_due ON copies (due) WHERE due IS NOT NULL;
 CREATE TEMP VIEW mail AS
     SELECT copies.*, name, role, stamp FROM copies CROSS JOIN folders ON folders.id = folder;
 """
-# Apart from any mailbox, so that a lesson stays forgotten when the mailbox moves.
+# Apart from any mailbox, so that it still holds when the mailbox moves or a folder changes roles.
 _TAUGHT_SCHEMA = """
-CREATE TABLE IF NOT EXISTS taught (digest BLOB PRIMARY KEY, spam INTEGER NOT NULL) WITHOUT ROWID
+CREATE TABLE IF NOT EXISTS taught (digest BLOB PRIMARY KEY, spam INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS filed (mark BLOB PRIMARY KEY) WITHOUT ROWID
 """
 
 
@@ -72,19 +75,17 @@ class Memory:
     """Of one user's one mailbox, which it locks. A `dry` one is a copy that is thrown away."""
 
     def __init__(self, home: str, user: str, mailbox: str, dry: bool = False) -> None:
-        self.folder = os.path.join(home, FOLDER)
-        own = os.path.join(self.folder, xxh3_64_hexdigest(os.fsencode(f"{user}\0{mailbox}")))
-        shared = os.path.join(self.folder, f"taught-{xxh3_64_hexdigest(os.fsencode(user))}")
+        stem = _stem(home, user)
+        own = f"{stem}-mailbox-{xxh3_64_hexdigest(os.fsencode(mailbox))}"
         with ExitStack() as stack:
             if not dry:
-                files.make_folder(self.folder)
-                lock = stack.enter_context(open(files.create(f"{own}.lock"), "wb"))
-                try:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    raise HamwiseError(f"Another hamwise is watching {mailbox} already.") from None
+                files.make_folder(os.path.dirname(stem))
+                _lock(f"{own}.lock", stack, f"Another hamwise is watching {mailbox} already.")
             self.db = stack.enter_context(closing(_open(own, _MAILBOX_SCHEMA, dry)))
-            self._taught = stack.enter_context(closing(_open(shared, _TAUGHT_SCHEMA, dry)))
+            self._taught = stack.enter_context(closing(_open(stem, _TAUGHT_SCHEMA, dry)))
+            with self.db:
+                add = "INSERT OR IGNORE INTO facts VALUES ('mailbox', ?)"
+                self.db.execute(add, (os.fsencode(mailbox),))
             self.close = stack.pop_all().close
 
     def fact(self, name: str) -> str:
@@ -116,6 +117,55 @@ class Memory:
         with self._taught:
             self._taught.executemany("REPLACE INTO taught VALUES (?, ?)", lessons.items())
 
+    def was_filed(self, copy: sqlite3.Row) -> bool:
+        """Whether hamwise has ever set out to move this message to Junk."""
+        query = "SELECT 1 FROM filed WHERE mark = ?"
+        return bool(self._taught.execute(query, (copy["mark"],)).fetchone())
+
+    def note_filed(self, copy: sqlite3.Row) -> None:
+        with self._taught:
+            self._taught.execute("REPLACE INTO filed VALUES (?)", (copy["mark"],))
+
+
+def facts_by_mailbox(home: str, user: str, name: str) -> Iterator[tuple[str, str]]:
+    """Each mailbox of a user that has this fact, and the fact. They may be being watched."""
+    query = "SELECT a.value, b.value FROM facts a, facts b WHERE a.name = 'mailbox' AND b.name = ?"
+    for path in sorted(glob(f"{escape(_stem(home, user))}-mailbox-*.sqlite")):
+        try:
+            with closing(_for_reading(path)) as stored:
+                rows = stored.execute(query, (name,)).fetchall()
+        except sqlite3.DatabaseError:
+            continue  # `watch` itself reports that
+        yield from ((os.fsdecode(mailbox), fact) for mailbox, fact in rows)
+
+
+def erase(home: str, user: str) -> None:
+    """Delete all that is remembered of a user's mailboxes."""
+    pattern = escape(_stem(home, user))
+    with ExitStack() as stack:
+        for path in glob(f"{pattern}*.lock"):
+            _lock(path, stack, "hamwise is watching a mailbox of this user: stop that first.")
+        if names := [os.path.basename(path) for path in glob(f"{pattern}*")]:
+            with files.Folder(home, FOLDER) as folder:
+                folder.remove(*names)
+
+
+def _stem(home: str, user: str) -> str:
+    """How the paths of all a user's files start."""
+    return os.path.join(home, FOLDER, xxh3_64_hexdigest(os.fsencode(user)))
+
+
+def _lock(path: str, stack: ExitStack, refusal: str) -> None:
+    stack.callback(os.close, descriptor := files.create(path))
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise HamwiseError(refusal) from None
+
+
+def _for_reading(path: str) -> sqlite3.Connection:
+    return sqlite3.connect(f"file:{quote(os.fsencode(path))}?mode=ro", uri=True, timeout=60)
+
 
 def _open(stem: str, schema: str, dry: bool) -> sqlite3.Connection:
     path = f"{stem}.sqlite"
@@ -123,8 +173,7 @@ def _open(stem: str, schema: str, dry: bool) -> sqlite3.Connection:
         os.close(files.create(path))
     connection = sqlite3.connect("" if dry else path, timeout=60)
     if dry and os.path.exists(path):
-        address = f"file:{quote(os.fsencode(path))}?mode=ro"
-        with closing(sqlite3.connect(address, uri=True, timeout=60)) as stored:
+        with closing(_for_reading(path)) as stored:
             stored.backup(connection)
     connection.row_factory = sqlite3.Row
     connection.executescript(f"BEGIN; {schema}; COMMIT")

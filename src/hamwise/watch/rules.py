@@ -60,8 +60,10 @@ class Rules:
         if copy["regard"] != Regard.UNREAD or copy["gone"]:
             return False
         earlier = [twin for twin in self._memory.twins(copy) if twin["id"] < copy["id"]]
+        if any(twin["gone"] for twin in earlier):
+            return False  # it was brought back, or downloaded again
         in_junk = [twin for twin in earlier if twin["role"] == Role.JUNK]
-        if any(twin["gone"] or twin["time"] == copy["time"] for twin in in_junk):
+        if any(twin["time"] == copy["time"] for twin in in_junk):
             return False  # it may well have come from there
         return None if in_junk and now - copy["found"] < self._patience else True
 

@@ -6,14 +6,14 @@ import json
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hamwise.filter import Filter
 from hamwise.mail.letter import Letter
 from hamwise.store.journal import SHARED, Journal, Record
 from hamwise.store.order import interleaved
 from hamwise.verdict import SPAM, Verdict
-from hamwise.watch.memory import Memory
+from hamwise.watch.memory import Memory, facts_by_mailbox
 
 if TYPE_CHECKING:
     from hamwise.store.journal import Entry
@@ -27,6 +27,8 @@ MOST_HAM_SAVED_BY_CAUTION = 0.05
 #: cautious, but it cannot rank.
 LEAST_RANKED_RIGHTLY = 0.9
 
+# A few ham are much alike, so holding some out says little of the kinds that are yet to come.
+_LITTLE_HAM, _CAUTION_PER_HAM_SHORT = 60, 1 / 16
 _PARTS = 5
 _ENOUGH_HAM = 400
 _MOST_LESSONS_A_CLASS = 2000
@@ -53,17 +55,21 @@ class Check:
 
     def __str__(self) -> str:
         if not self.ready:
+            advice = "Move spam to Junk as it comes."
+            if self.ham < HAM_NEEDED:
+                advice = "Mail that you answer, flag, or have read and kept for a week is ham."
             return (
                 f"No mail is moved yet: the check on held-out mail needs {HAM_NEEDED} ham and "
-                f"{SPAM_NEEDED} spam, and there are {self.ham} and {self.spam}. "
-                "Move spam to Junk as it comes."
+                f"{SPAM_NEEDED} spam, and there are {self.ham} and {self.spam}. {advice}"
             )
         result = (
             f"On held-out mail it misfiled {self.misfiled} of {self.ham} ham "
             f"and caught {self.caught} of {self.spam} spam."
         )
         if self.passed:
-            if self.caution:
+            if _least_caution(self.ham) > self.caution:
+                result += f" Until it has {_LITTLE_HAM} ham it will move only the surest spam."
+            elif self.caution:
                 result += (
                     " To keep ham safe it will move only the surest spam, which caught"
                     f" {self.caught_with_caution}."
@@ -79,32 +85,48 @@ class Check:
 def clearance(
     filter: Filter, user: str, memory: Memory, say: Callable[[str], None]
 ) -> float | None:
-    """The caution with which mail may be moved; None if it may not be. Checks if that is due.
-
-    A failed check is repeated with every new lesson. A passed one holds until the model is changed
-    or half of the ham is forgotten, and extra caution until the lessons have doubled.
-    """
+    """The caution with which mail may be moved; None if it may not be. Checks if that is due."""
     heads = [filter.journal.head(owner) for owner in {SHARED, user}]
     now = {
         "setup": [filter.settings.model, filter.settings.ham_cost],
         "ham": (ham := sum(head.ham for head in heads)),
-        "lessons": (lessons := ham + sum(head.spam for head in heads)),
+        "lessons": ham + sum(head.spam for head in heads),
         "fingerprint": sum(head.fingerprint for head in heads),
     }
     last = json.loads(memory.fact("check") or "{}")
-    if last.get("setup") == now["setup"]:
-        caution: float | None = last["caution"]
-        if last["fingerprint"] == now["fingerprint"]:
-            return caution
-        outgrown = 2 * ham < last["ham"] or (caution and lessons >= 2 * last["lessons"])
-        if caution is not None and not outgrown:
-            return caution
-    result = check(filter, user)
-    say(str(result))
-    caution = result.caution if result.passed else None
-    with memory.db:
-        memory.set_fact("check", json.dumps({**now, "caution": caution}))
-    return caution
+    if not _holds(last, now):
+        result = check(filter, user)
+        say(str(result))
+        last = {**now, "caution": result.caution if result.passed else None, "said": str(result)}
+        with memory.db:
+            memory.set_fact("check", json.dumps(last))
+    caution: float | None = last["caution"]
+    return None if caution is None else max(caution, _least_caution(ham))
+
+
+def outcomes(home: str, user: str) -> Iterator[tuple[str, str]]:
+    """Each mailbox that was watched for a user, and what follows from its last check."""
+    for mailbox, fact in facts_by_mailbox(home, user, "check"):
+        last = json.loads(fact)
+        yield mailbox, last["said"] if last["caution"] is None else "New spam is moved to Junk."
+
+
+def _holds(last: dict[str, Any], now: dict[str, Any]) -> bool:
+    """A failed check is repeated with every new lesson.
+
+    A passed one holds until the model is changed or half of the ham is forgotten, and extra
+    caution until the lessons have doubled.
+    """
+    if last.get("setup") != now["setup"]:
+        return False
+    if last["caution"] is None:
+        return bool(last["fingerprint"] == now["fingerprint"])
+    doubled = now["lessons"] >= 2 * last["lessons"]
+    return 2 * now["ham"] >= last["ham"] and not (last["caution"] and doubled)
+
+
+def _least_caution(ham: int) -> float:
+    return max(0, _LITTLE_HAM - ham) * _CAUTION_PER_HAM_SHORT
 
 
 def check(filter: Filter, user: str) -> Check:

@@ -131,6 +131,7 @@ class Sorter:
     def _move(self, copy: Row, copied: bool = False) -> bool:
         if self._junk is None:
             return False
+        self._memory.note_filed(copy)
         with self._memory.db:
             self._memory.change(copy["id"], task=Task.MOVING)
         folder, key = os.fsdecode(copy["name"]), os.fsdecode(copy["key"])

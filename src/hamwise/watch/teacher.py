@@ -66,7 +66,8 @@ class Teacher:
                 "limit": self._filter.settings.watch_limit,
             },
         )
-        return copies.fetchall()[::-1]
+        # Where Junk is met afresh, the filter's own verdicts may lie in it.
+        return [c for c in copies.fetchall()[::-1] if not (spam and self._memory.was_filed(c))]
 
     def _give(self, copies: list[Row], overrule: bool) -> Counter[str]:
         if not copies:
