@@ -184,3 +184,12 @@ def test_a_verdict_is_given_while_the_journal_is_out_of_reach(filter, monkeypatc
     monkeypatch.setattr(filter.journal, "correspondence", unreachable)
     assert filter.classify(spam(ANN)).label == "unsure"
     assert filter.classify(spam("x@offers.example")).label == "spam"
+
+
+def test_the_first_correspondent_counts_at_once_in_a_filter_that_is_open(home, tmp_path):
+    with Filter(home) as open_one, Filter(home) as other:
+        open_one.learn_many(lessons(40))
+        assert open_one.classify(spam(ANN)).label == "spam"
+        write(other, tmp_path, sent(ANN))
+        assert next(open_one.classify_many([spam(ANN)])).label == "unsure"
+        assert open_one.classify(spam(ANN)).label == "unsure"

@@ -37,8 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
         "Ready": "yes" if status.ready else "no",
         "Last lesson": last or "never",
         "Corrections": status.recent
-        and f"{status.corrected} of the last {status.recent} lessons were of mail that it "
-        "would have filed wrongly",
+        and f"it would have filed {status.corrected} of its last {status.recent} lessons wrongly",
         "Users": status.users and f"{status.users:,} with lessons of their own",
         "No verdicts": ", ".join(unjudged[:_NAMES_SHOWN])
         + ", ..." * (len(unjudged) > _NAMES_SHOWN),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 
-from hamwise.filter.safe_senders import why_safe
+from hamwise.filter.safe_senders import anyone_is_safe, why_safe
 from hamwise.mail.reader import excerpt_of
 from hamwise.store.snapshot import DamagedSnapshotError
 from hamwise.verdict import SPAM, UNSURE
@@ -30,24 +30,30 @@ class Judge:
         self.settings = settings
 
     def verdict(self, letter: Letter, user: str) -> Verdict:
-        return self._verdict(letter, excerpt_of(letter), user, self.models.current(user))
+        verdict = self._verdict(excerpt_of(letter), user, self.models.current(user))
+        return self._spared(verdict, letter, user)
 
     def verdicts(self, letters: Iterable[Letter], user: str) -> Iterator[Verdict]:
         """A stage at a time over several letters is faster: its code and tables stay cached."""
         letters = iter(letters)
         while some := list(islice(letters, _AT_ONCE)):
             models, excerpts = self.models.current(user), list(map(excerpt_of, some))
+            anyone = anyone_is_safe(self.settings, self.models.journal)
             for letter, excerpt in zip(some, excerpts, strict=True):
-                yield self._verdict(letter, excerpt, user, models)
+                verdict = self._verdict(excerpt, user, models)
+                yield self._spared(verdict, letter, user) if anyone else verdict
 
     def why_safe(self, letter: Letter, user: str) -> str:
         return why_safe(letter, user, self.settings, self.models.journal)
 
     def _verdict(
-        self, letter: Letter, excerpt: Excerpt, user: str, models: tuple[Trained, Trained | None]
+        self, excerpt: Excerpt, user: str, models: tuple[Trained, Trained | None]
     ) -> Verdict:
         while (verdict := self._weigh(excerpt, *models)) is None:
             models = self.models.current(user)
+        return verdict
+
+    def _spared(self, verdict: Verdict, letter: Letter, user: str) -> Verdict:
         if verdict.label == SPAM and self.why_safe(letter, user):
             verdict.label = UNSURE
         return verdict

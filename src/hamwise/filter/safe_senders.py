@@ -24,6 +24,13 @@ _QUOTE_OR_COMMENT = rb'"(?:\\.|[^"\\])*"?|\((?:\\.|[^()\\]|\([^()]*\))*\)?'
 _entries_of: dict[tuple[str, ...], frozenset[str]] = {}
 
 
+def anyone_is_safe(settings: Settings, journal: Journal) -> bool:
+    try:
+        return bool(settings.never_spam) or journal.has_correspondents()
+    except TemporaryError:
+        return False
+
+
 def why_safe(letter: Letter, user: str, settings: Settings, journal: Journal) -> str:
     """A sentence that says why this message is at worst unsure, or nothing."""
     trust, doubt = _standing(letter, user, settings, journal)
@@ -70,7 +77,7 @@ def _addresses_in(letter: Letter, *names: bytes) -> set[str]:
 
 def _standing(letter: Letter, user: str, settings: Settings, journal: Journal) -> tuple[str, str]:
     """The reason to trust the sender and, if there is one, the reason to doubt this message."""
-    senders = _addresses_in(letter, b"from")
+    senders = _addresses_in(letter, b"from") if anyone_is_safe(settings, journal) else set()
     if len(senders) != 1:  # a friend's address beside one's own must buy nothing
         return "", ""
     sender = senders.pop()

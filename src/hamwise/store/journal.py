@@ -56,6 +56,7 @@ class Journal:
         self.database = database
         #: Every row of `correspondents`, if a background thread keeps them; else they are read.
         self.known_correspondents: set[tuple[str, str, int]] | None = None
+        self._had_correspondents = False
 
     def add(self, owner: str, records: Sequence[Record], limit: int) -> list[str]:
         """Store lessons in one step, and say of each whether it was new, corrected or known.
@@ -194,6 +195,14 @@ class Journal:
             change.insert("correspondents", stamped, "ON CONFLICT DO NOTHING")
         if (known := self.known_correspondents) is not None:
             known.update(rows)
+
+    def has_correspondents(self) -> bool:
+        """False only if nobody has any. It costs less than finding a message's sender."""
+        if (known := self.known_correspondents) is not None:
+            return bool(known)
+        query = "SELECT 1 FROM correspondents LIMIT 1"
+        self._had_correspondents = self._had_correspondents or bool(self.database.rows(query))
+        return self._had_correspondents
 
     def correspondence(self, owners: Sequence[str], address: str) -> tuple[bool, bool]:
         """Whether any of the owners has written to an address, and whether from it."""
