@@ -7,6 +7,7 @@ import threading
 import pytest
 from homes import rebuilt_scores, scores, scores_of, taught
 from letters import lessons, message
+from postgres import scanner_home
 
 from hamwise import Filter
 from hamwise.config import Settings
@@ -115,6 +116,16 @@ def test_a_worker_that_reads_ahead_changes_no_score(home, monkeypatch, model, di
 def test_workers_serve_a_process_that_ignores_its_children():
     def job():
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-        return list(workers.in_order(range, [2, 0, 65, 1], 2)) == [0, 1, *range(65), 0]
+        return list(workers.in_order(range, [2, 0, 3, 1], 2)) == [0, 1, 0, 1, 2, 0]
 
     assert forked(job)()
+
+
+def test_parent_and_child_share_no_connection_to_postgresql(tmp_path, postgres):
+    home = scanner_home(tmp_path / "home", postgres.new_database())
+    with Filter(home) as filter:
+        filter.learn_many(lessons(15))
+        scores_of(filter)
+        child = forked(lambda: filter.learn_many(lessons(1, 15))["new"] and not filter.close())
+        assert child()
+        assert scores_of(filter) == scores(taught(tmp_path / "twin", 16))

@@ -8,20 +8,20 @@ from __future__ import annotations
 import fcntl
 import marshal
 import os
-from itertools import islice
 
 from hamwise.errors import HamwiseError, describe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
-    from typing import BinaryIO, NoReturn, TypeVar
+    from typing import Any, BinaryIO, NoReturn, TypeVar
 
     Task = TypeVar("Task")
     Result = TypeVar("Result")
 
-_RESULTS_A_WRITE = 65
-_PIPE_BYTES = 1 << 20
+_PIPE_BYTES, _BUFFER_BYTES = 1 << 20, 1 << 16
+# Each result is sent after its size, which is never 0.
+_END_OF_TASK = bytes(4)
 _SIGKILL = 9
 
 
@@ -43,13 +43,9 @@ def in_order(
                     os.close(descriptor)  # so that a worker ends when its parent is gone
                 _serve(work, tasks[first::jobs], writing)
             os.close(writing)
-            workers.append((pid, open(reading, "rb")))  # noqa: SIM115
+            workers.append((pid, open(reading, "rb", _BUFFER_BYTES)))  # noqa: SIM115
         for number in range(len(tasks)):
-            while True:
-                results = _receive(workers[number % jobs][1])
-                yield from results  # type: ignore[misc]
-                if len(results) < _RESULTS_A_WRITE:
-                    break
+            yield from _receive(workers[number % jobs][1])
     finally:
         for pid, pipe in workers:
             try:
@@ -70,32 +66,37 @@ def _pipe() -> tuple[int, int]:
     return reading, writing
 
 
-def _receive(pipe: BinaryIO) -> list[object]:
-    size = int.from_bytes(pipe.read(4), "little")
-    data = pipe.read(size)
-    sent = marshal.loads(data) if 0 < size == len(data) else "A worker process was killed."
-    if isinstance(sent, str):
-        raise HamwiseError(sent)
-    return list(sent)
+def _receive(pipe: BinaryIO) -> Iterator[Any]:
+    """The results of a worker's next task."""
+    while (head := pipe.read(4)) != _END_OF_TASK:
+        size = int.from_bytes(head, "little")
+        data = pipe.read(size)
+        if len(head) + len(data) < 4 + size:
+            raise HamwiseError("A worker process was killed.")
+        failure, result = marshal.loads(data)
+        if failure:
+            raise HamwiseError(failure)
+        yield result
 
 
 def _serve(
     work: Callable[[Task], Iterable[Result]], tasks: Sequence[Task], descriptor: int
 ) -> NoReturn:
-    pipe = open(descriptor, "wb")  # noqa: SIM115
+    pipe = open(descriptor, "wb", _BUFFER_BYTES)  # noqa: SIM115
 
-    def send(value: object) -> None:
-        data = marshal.dumps(value)  # type: ignore[arg-type]
-        pipe.writelines((len(data).to_bytes(4, "little"), data))
-        pipe.flush()
+    def send(failure: str, result: Any) -> None:
+        data = marshal.dumps((failure, result))
+        pipe.write(len(data).to_bytes(4, "little"))
+        pipe.write(data)
 
     try:
         for task in tasks:
-            results = iter(work(task))
-            while len(some := list(islice(results, _RESULTS_A_WRITE))) == _RESULTS_A_WRITE:
-                send(some)
-            send(some)
+            for result in work(task):
+                send("", result)
+            pipe.write(_END_OF_TASK)
+            pipe.flush()
     except Exception as error:
-        send(describe(error))
+        send(describe(error), None)
+        pipe.flush()
     finally:
         os._exit(0)

@@ -48,7 +48,8 @@ class SqliteFile:
             if for_writing:
                 connection.executescript(
                     "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;"
-                    " PRAGMA journal_size_limit = 8000000; PRAGMA wal_autocheckpoint = 3000"
+                    " PRAGMA journal_size_limit = 8000000; PRAGMA wal_autocheckpoint = 3000;"
+                    " PRAGMA cache_size = -10000"  # KiB: a whole commit, so no page is logged twice
                 )
         except BaseException:
             connection.close()
