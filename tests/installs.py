@@ -2,8 +2,9 @@
 
     python tests/installs.py python3.11 python3.12 python3.13
 
-It installs the last commit, and needs pip's index. Each Python gets a wheel (without extras and
-then with all), the sdist and the git URL. With ccache on the path, each compiles only once.
+It installs the last commit, and needs pip's index. Since each installation compiles, the Pythons
+take the three ways in turn: a wheel, the sdist, the git URL. Each is tried without extras, and
+then with all. Name a Python three times to give it every way.
 """
 
 import json
@@ -12,7 +13,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
+from contextlib import chdir
+from itertools import cycle
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[1]
@@ -55,37 +57,36 @@ def main_job(bin, extras):
     return [json.loads(line)["score"] for line in lines]
 
 
-def installations(python, scratch, sdist):
-    """Each way's name, the folder of its commands, and whether it has the extras."""
-    run(python, "-m", "venv", "--clear", scratch / "venv")
-    bin, wheels = scratch / "venv" / "bin", tempfile.mkdtemp(dir=scratch)
-    pip(bin / "python", "wheel", "--no-deps", "--wheel-dir", wheels, scratch / "clone")
-    [wheel] = Path(wheels).iterdir()
-    ways = {"wheel": wheel, "sdist": sdist, "git URL": f"git+{REPOSITORY.as_uri()}"}
-    for way, source in {**ways, "wheel[all]": f"{wheel}[all]"}.items():
-        pip(bin / "python", "uninstall", "--yes", "hamwise")
-        pip(bin / "python", "install", "--no-cache-dir", "--no-compile", source)
-        yield way, bin, way.endswith("[all]")
+def source(way, python, scratch):
+    """What to give pip."""
+    if way == "git URL":
+        return f"git+{REPOSITORY.as_uri()}"
+    clone, built = scratch / "clone", scratch / "built"
+    run("git", "clone", REPOSITORY, clone)
+    if way == "sdist":
+        run(sys.executable, "-m", "build", "--no-isolation", "--sdist", "--outdir", built, clone)
+    else:
+        pip(python, "wheel", "--no-deps", "--wheel-dir", built, clone)
+    [file] = built.iterdir()
+    return file
 
 
 def main(pythons):
+    if shutil.which("ccache"):
+        os.environ |= {"CC": "ccache cc", "CCACHE_NOHASHDIR": "1"}
     scores = []
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        os.chdir(scratch)
-        if shutil.which("ccache"):
-            os.environ |= {"CC": "ccache cc", "CCACHE_NOHASHDIR": "1"}
-        run("git", "clone", REPOSITORY, "clone")
-        run(sys.executable, "-m", "build", "--sdist", "--outdir", "sdist", "clone")
-        [sdist] = (scratch / "sdist").iterdir()
-        for python in pythons:
-            start = time.monotonic()
-            for way, bin, extras in installations(python, scratch, sdist):
+    for python, way in zip(pythons, cycle(["wheel", "sdist", "git URL"])):
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            bin = Path(folder, "venv", "bin")
+            run(python, "-m", "venv", bin.parent)
+            version = run(python, "--version").stdout.strip()
+            for extras in (False, True):
+                # For the extras, pip asks the installed copy, and so compiles nothing again.
+                wanted = "hamwise[all]" if extras else source(way, bin / "python", Path(folder))
+                pip(bin / "python", "install", "--no-compile", wanted)
                 scores.append(main_job(bin, extras))
                 assert scores[-1] == scores[0], "the scores differ from the first installation's"
-                version = run(bin / "python", "--version").stdout.strip()
-                print(f"{version}, {way}: works ({time.monotonic() - start:.0f} s)", flush=True)
-                start = time.monotonic()
+                print(f"{version}, {way}, {'all' if extras else 'no'} extras: works", flush=True)
 
 
 if __name__ == "__main__":

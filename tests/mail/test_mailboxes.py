@@ -42,6 +42,7 @@ def emlx(raw, flags):
 FORMS = {
     "plain": BOX,
     "CRLF": BOX.replace(b"\n", b"\r\n"),
+    "CR": BOX.replace(b"\n", b"\r"),
     "BOM and blank lines": b"\xef\xbb\xbf\n\n" + BOX + b"\n\n",
     "Thunderbird": BOX.replace(b"From a@b.example ", b"From - "),
     "Thunderbird without dates": BOX.replace(b"a@b.example Mon Mar  2 09:14:00 2026", b""),

@@ -11,6 +11,9 @@ cdef enum:
     TRANSPARENT = -2
     INHERITED = -3
 
+cdef enum:
+    USUAL_SIZE = 1600
+
 cdef struct Style:
     int declared           # a bit for each property
     int values[PROPERTIES] # a size is in hundredths of a pixel or, below 0, in percent
@@ -23,15 +26,6 @@ cdef struct Look:
     bint gone              # with all that is inside it
     bint invisible
 
-# An open element, with the depths of some around it, or 0.
-cdef struct Element:
-    unsigned long long name
-    int meaning
-    int table
-    int scope              # a cell or a table, which most end tags cannot reach out of
-    int paragraph
-    Look look
-
 # A style sheet's declarations for one tag, class or id.
 cdef struct Rule:
     unsigned long long key
@@ -43,3 +37,7 @@ cdef struct Sheet:
     int order
     unsigned short places[1024]  # a hash table of places in `rules`, counted from 1
     Rule rules[512]
+
+cdef void declare(Style *style, int what, int value, int rank) noexcept nogil
+cdef void restyle(Look *look, Style *style) noexcept nogil
+cdef bint is_seen(Look *look) noexcept nogil

@@ -7,7 +7,7 @@ import os
 from hamwise.errors import HamwiseError
 from hamwise.mail import mbox
 from hamwise.mail.folders import IN_FOLDER, IN_MAILDIR, NAMED, files
-from hamwise.mail.skimmer import Skimmer, skim
+from hamwise.mail.skimmer import Skimmer, is_old_mac, skim
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -93,6 +93,8 @@ def messages_in(path: str, found: int = NAMED, section: Section | None = None) -
             while len(start) < _PIECE and (more := next(rest, None)) is not None:
                 start += more
         if mbox.is_mbox(start) and _may_be_mbox(path, found):
+            if is_old_mac(start):
+                start, rest = start.replace(b"\r", b"\n"), (p.replace(b"\r", b"\n") for p in rest)
             alone = whole and mbox.next_message(start) < 0
             letters = [skim(start)] if alone else mbox.letters(_joined(start, rest))
             for message in _numbered(letters, path):  # any text may open with the word From

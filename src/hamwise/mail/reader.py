@@ -7,7 +7,6 @@ import cython
 from hamwise.excerpt import Excerpt
 from hamwise.mail.fields import addresses, subject_text
 from hamwise.mail.header import telling_header, whole_header
-from hamwise.mail.html import split_html
 from hamwise.mail.letter import Letter
 from hamwise.mail.skimmer import skim
 from hamwise.text.tidy import tidy
@@ -22,7 +21,7 @@ def excerpt_of(letter: Letter) -> Excerpt:
     texts, links, tags = [], [], []
     for part, text in letter.texts():
         if part.html:
-            text, its_links, its_tags = split_html(text)
+            text, its_links, its_tags = _split_html(text)
             links.append(its_links)
             tags.append(its_tags)
         texts.append(text)
@@ -36,6 +35,20 @@ def excerpt_of(letter: Letter) -> Excerpt:
         b" ".join(addresses(letter.value(b"to") + b"," + letter.value(b"cc"))),
         lambda: _whole(letter),
     )
+
+
+_html = None
+
+
+@cython.cfunc
+def _split_html(text: bytes) -> tuple[bytes, bytes, bytes]:
+    """Its modules are loaded when first needed, which spares a delivery of plain text."""
+    global _html
+    if _html is None:
+        from hamwise.mail.html import split_html
+
+        _html = split_html
+    return _html(text)
 
 
 @cython.cfunc

@@ -8,12 +8,19 @@ from __future__ import annotations
 
 import cython
 from cython.cimports.hamwise.mail.fields import name_key
-from cython.cimports.hamwise.mail.look import PROPERTIES, UNKNOWN, Look, Rule, Sheet, Style
-from cython.cimports.hamwise.mail.style import (
+from cython.cimports.hamwise.mail.look import (
+    PROPERTIES,
+    UNKNOWN,
+    Look,
+    Rule,
+    Sheet,
+    Style,
     declare,
+    restyle,
+)
+from cython.cimports.hamwise.mail.style import (
     find_outside,
     read_style,
-    restyle,
     skip_blank,
 )
 

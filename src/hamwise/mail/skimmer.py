@@ -39,6 +39,12 @@ def skim(raw: bytes) -> Letter:
     return skimmer.finish()
 
 
+@cython.ccall
+def is_old_mac(start: bytes) -> cython.bint:
+    """Whether its lines end in CR alone."""
+    return b"\r" in start[: _OPENING - 1] and b"\n" not in start[:_OPENING]
+
+
 def _skim_enclosed(raw: bytes) -> Letter:
     skimmer = Skimmer(enclosed=True)
     skimmer.take(raw, True)
@@ -56,7 +62,7 @@ class Skimmer:
     vital_seen: cython.int
     unread: bytearray  # the start of the message, or of a line that has not ended yet
     opened: cython.bint
-    old_mac: cython.bint  # lines end in CR alone
+    old_mac: cython.bint
     in_header: cython.bint
     strayed: cython.bint  # the header has a line that is no field, which may have begun the body
     in_multipart: cython.bint
@@ -122,7 +128,7 @@ class Skimmer:
                 self.unread += data
                 return 0
             self.opened = True
-            self.old_mac = b"\r" in data[: _OPENING - 1] and b"\n" not in data[:_OPENING]
+            self.old_mac = is_old_mac(data)
             at = self._open(data)
         if self.old_mac:
             data = data.replace(b"\r", b"\n")

@@ -1,4 +1,4 @@
-"""As much of CSS as tells whether text can be seen. Where that is in doubt, it can."""
+"""As much of CSS's declarations as bears on whether text can be seen."""
 
 from __future__ import annotations
 
@@ -19,58 +19,13 @@ from cython.cimports.hamwise.mail.look import (
     SIZE,
     TRANSPARENT,
     UNKNOWN,
-    Look,
+    USUAL_SIZE,
     Style,
+    declare,
 )
 from cython.cimports.libc.string import memchr, strlen
 
-# Text is taken as unseen if no channel differs from the background's by more than this.
-_LEAST_CONTRAST = cython.declare(cython.int, 12)
-_LEAST_SIZE = cython.declare(cython.int, 270)
-_USUAL_SIZE = cython.declare(cython.int, 1600)
 _IMPORTANT = cython.declare(cython.int, 1 << 30)
-
-
-def is_seen(look: cython.pointer[Look]) -> cython.bint:
-    if look[0].gone or look[0].invisible or look[0].size < _LEAST_SIZE:
-        return False
-    if look[0].colour < 0 or look[0].background < 0:
-        painted: cython.bint = look[0].colour != TRANSPARENT
-        return painted
-    shift: cython.int
-    for shift in range(0, 24, 8):
-        contrast: cython.int = (look[0].colour >> shift & 255) - (look[0].background >> shift & 255)
-        if abs(contrast) > _LEAST_CONTRAST:
-            return True
-    return False
-
-
-def restyle(look: cython.pointer[Look], style: cython.pointer[Style]) -> cython.void:
-    """Turn the look of an element's parent into its own."""
-    if _value(style, COLOUR, INHERITED) != INHERITED:
-        look[0].colour = style[0].values[COLOUR]
-    if _value(style, PICTURE, 0):
-        look[0].background = UNKNOWN
-    elif _value(style, BACKGROUND, INHERITED) >= UNKNOWN:
-        look[0].background = style[0].values[BACKGROUND]
-    size: cython.int = _value(style, SIZE, -100)
-    look[0].size = size if size >= 0 else min(look[0].size * -size // 100, 10_000)
-    look[0].invisible = _value(style, INVISIBLE, look[0].invisible)
-    look[0].gone |= (
-        _value(style, NO_DISPLAY, 0)
-        | _value(style, CLEAR, 0)
-        | _value(style, OUTSIDE, 0)
-        | _value(style, FLAT, 0) & _value(style, CLIPPED, 0)
-        | _value(style, FAR, 0) & _value(style, PLACED, 0)
-    )
-
-
-def declare(
-    style: cython.pointer[Style], what: cython.int, value: cython.int, rank: cython.int
-) -> cython.void:
-    if not style[0].declared >> what & 1 or rank >= style[0].ranks[what]:
-        style[0].declared |= 1 << what
-        style[0].values[what], style[0].ranks[what] = value, rank
 
 
 def read_style(
@@ -176,7 +131,7 @@ def _read_declaration(
         declare(style, SIZE, _font_size(value, size), rank)
     elif _is(name, length, b"font"):
         collapsed: cython.bint = _opens(value, size, b"0/0 ")
-        declare(style, SIZE, 0 if collapsed else _USUAL_SIZE, rank)
+        declare(style, SIZE, 0 if collapsed else USUAL_SIZE, rank)
     elif _is(name, length, b"display"):
         declare(style, NO_DISPLAY, _is(value, size, b"none"), rank)
     elif _is(name, length, b"visibility"):
@@ -217,7 +172,7 @@ def _font_size(value: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.i
     if number >= 0 and _is(value + unit, size - unit, b"%"):
         return -cython.cast(cython.int, min(number, 100_000))
     number = _pixels(value, size)
-    return cython.cast(cython.int, 100 * min(number, 100)) if number >= 0 else _USUAL_SIZE
+    return cython.cast(cython.int, 100 * min(number, 100)) if number >= 0 else USUAL_SIZE
 
 
 @cython.cfunc
@@ -233,14 +188,6 @@ def _pixels(value: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.doub
     if _is(value, size, b"pt"):
         return number * 4 / 3
     return 16 * number if _is(value, size, b"em") or _is(value, size, b"rem") else -1
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _value(style: cython.pointer[Style], what: cython.int, otherwise: cython.int) -> cython.int:
-    return style[0].values[what] if style[0].declared >> what & 1 else otherwise
 
 
 @cython.cfunc

@@ -1,0 +1,52 @@
+from hamwise.mail.look cimport Look
+
+cdef enum:
+    # What a tag's name means to us, as bits.
+    BREAKS = 1  # parts the words on its two sides
+    VOID = 1 << 1  # has no end tag
+    RAW = 1 << 2  # holds no text to show
+    LITERAL = 1 << 3  # holds no tags
+    ENDS_ITS_LIKE = 1 << 4  # its end tag may be left out
+    ANCHOR = 1 << 5
+    PARAGRAPH = 1 << 6
+    TABLE = 1 << 7
+    ROW = 1 << 8
+    CELL = 1 << 9
+    BODY = 1 << 10
+    FONT = 1 << 11
+    HEADING = 1 << 12
+    INLINE_BOX = 1 << 13  # breaks words, but not its paragraph
+    TABULAR = TABLE | ROW | CELL
+    # And an attribute's.
+    HAS_STYLE = 1 << 14
+    HAS_CLASS = 1 << 15
+    HAS_ID = 1 << 16
+    HAS_LINK = 1 << 17
+    HAS_COLOR = 1 << 18
+    HAS_TEXT = 1 << 19
+    HAS_BGCOLOR = 1 << 20
+    HAS_BACKGROUND = 1 << 21
+    HAS_HIDDEN = 1 << 22
+    HAS_SIZE = 1 << 23
+
+# An open element, with the depths of some around it, or 0.
+cdef struct Element:
+    unsigned long long name
+    int meaning
+    int table
+    int scope              # a cell or a table, which most end tags cannot reach out of
+    int paragraph
+    Look look
+
+cdef enum:
+    DEEPEST = 256
+
+cdef struct Stack:
+    int depth
+    Element elements[DEEPEST + 1]
+
+cdef int meaning_of(unsigned long long name) noexcept nogil
+cdef void clear(Stack *stack) noexcept nogil
+cdef int close_before(Stack *stack, unsigned long long name, int meaning) noexcept nogil
+cdef void push(Stack *stack, unsigned long long name, int meaning, Look *look) noexcept nogil
+cdef bint close(Stack *stack, unsigned long long name) noexcept nogil
