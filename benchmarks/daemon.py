@@ -23,6 +23,8 @@ import hamwise
 from benchmarks.mail import Mail, corpus
 from benchmarks.page import blocks, paragraph, table
 from benchmarks.peers.rspamd import RspamdLearningAll
+from hamwise.config import Settings
+from hamwise.daemon.supervisor import worker_count
 from hamwise.protocols.milter import CONTINUE, packet
 
 _HOST = "127.0.0.1"
@@ -32,7 +34,7 @@ _SECONDS_BETWEEN_SAMPLES = 0.1
 _LESSONS_A_SECOND, _LESSONS_A_REBUILD = 10, 50
 _NEGOTIATION = packet(b"O", bytes.fromhex("00000006 000001ff 001fffff"))
 
-#: Megabytes of PSS and of RSS.
+#: Megabytes of RSS and of PSS.
 Memory = tuple[float, float]
 
 
@@ -141,11 +143,11 @@ def serving(lessons: Mail, settings: str = "") -> Iterator[tuple[int, dict[str, 
 
 
 def megabytes(pid: int) -> Memory:
-    """Of a process and its children: with each shared page counted once, and once a process."""
+    """Of a process and its children: with each shared page counted once a process, and once."""
     family = [pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
     text = "".join(Path(f"/proc/{member}/smaps_rollup").read_text() for member in family)
-    pss, rss = (re.findall(rf"(?m)^{kind}: +(\d+)", text) for kind in ("Pss", "Rss"))
-    return sum(map(int, pss)) * 1024 / 1e6, sum(map(int, rss)) * 1024 / 1e6
+    rss, pss = (re.findall(rf"(?m)^{kind}: +(\d+)", text) for kind in ("Rss", "Pss"))
+    return sum(map(int, rss)) * 1024 / 1e6, sum(map(int, pss)) * 1024 / 1e6
 
 
 def sample(pid: int, samples: list[Memory], done: threading.Event) -> None:
@@ -190,10 +192,10 @@ def soak(pid: int, ports: dict[str, int], mail: Mail, count: int) -> str:
         {_SOAK_CLIENTS} clients ask over spamd's protocol and HTTP in turn, and get
         {harmonic_mean([speed.rate for speed in speeds]):,.0f} verdicts a second. Meanwhile another
         gives {given.result():,} lessons and takes every {_LESSONS_A_REBUILD}th back, which costs a
-        rebuild. "Resident" is the sum of the processes' PSS, which counts a page that they share
-        once; the sum of their RSS counts it again for each.
+        rebuild. RSS counts a page that the processes share again for each, and PSS counts it once.
+        The target is 150 MB of RSS.
     """
-    return blocks(table(["Requests", "Resident, MB", "Sum of RSS, MB"], rows), paragraph(method))
+    return blocks(table(["Requests", "Sum of RSS, MB", "Sum of PSS, MB"], rows), paragraph(method))
 
 
 def measure(quick: bool) -> str:
@@ -202,8 +204,9 @@ def measure(quick: bool) -> str:
     lessons, unseen = mail[::step], mail[1::step]
     messages = [raw for raw, _ in unseen]
     cores = len(os.sched_getaffinity(0))
+    workers = worker_count(Settings(), cores)
     with serving(lessons) as (pid, ports):
-        with RspamdLearningAll(workers=cores) as rspamd:
+        with RspamdLearningAll(workers=workers) as rspamd:
             for raw, label in lessons:
                 rspamd.learn(raw, label)
             trials = {
@@ -223,7 +226,7 @@ def measure(quick: bool) -> str:
     method = f"""
         Both learn {len(lessons):,} messages of the `spamassassin` corpus and judge
         {len(messages):,} others, Rspamd once and hamwise {_PASSES} times over; neither caches
-        verdicts. Each figure is the median of {_ROUNDS} such rounds. Each daemon has {cores}
+        verdicts. Each figure is the median of {_ROUNDS} such rounds. Each daemon has {workers}
         workers, and shares the {cores} cores with {_CLIENTS} clients on loopback, which ask again
         as soon as they are answered, on a new connection unless the row says otherwise. hamwise
         logs each verdict and Rspamd does not. Only the learning part of Rspamd is measured, not
