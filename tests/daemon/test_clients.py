@@ -4,13 +4,23 @@ import base64
 import json
 import random
 import re
+import select
 import subprocess
 import zlib
 from pathlib import Path
 
 import needs
 import pytest
-from daemon.running import NEGOTIATION, Daemon, eventually, milter_message, packet, packets, taught
+from daemon.running import (
+    NEGOTIATION,
+    Daemon,
+    eventually,
+    milter_message,
+    packet,
+    packets,
+    taught,
+    to_the_end,
+)
 from letters import message
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -173,6 +183,17 @@ def test_a_huge_message_gets_the_same_verdict_and_digest_in_bounded_memory(home)
         assert peak_kilobytes() - before < 15_000
         daemon.http("/learnspam", raw.replace(b"\n", b"\r\n"))
         assert filter.label_of(raw) == "spam"
+
+
+def test_marking_a_huge_header_holds_up_no_other_client(home):
+    raw = b"X-Spam-Flag: YES\n" * 400_000 + HAM
+    with Daemon(taught(home)) as daemon, daemon.connect("spamd") as client:
+        client.sendall(b"PROCESS SPAMC/1.5\r\nContent-length: %d\r\n\r\n%b" % (len(raw), raw))
+        eventually(lambda: "seconds_count 1" in daemon.http("/metrics")[1])
+        assert select.select([client], [], [], 0)[0] == []  # judged, and not yet answered
+        reply = to_the_end(client)
+    assert reply.endswith(HAM)
+    assert b"X-Spam-Flag" not in reply
 
 
 def test_the_log_has_a_line_a_message_and_no_mail_text(daemon):

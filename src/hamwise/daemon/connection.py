@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # After so much work for one client, the others get a turn.
 _BYTES_A_TURN = 512 * 1024
 _BYTES_AN_EVENT = 1024
-_WRITE_SIZE = 64 * 1024
+_WRITE_SIZE = 128 * 1024
 _SECONDS_TO_LINGER = 2.0
 
 T = TypeVar("T")
@@ -124,19 +124,13 @@ class Connection(asyncio.Protocol):
             self.transport.write(data)
 
     async def send_all(self, pieces: Iterator[bytes]) -> None:
-        """Send a reply of any size, no faster than the client reads it."""
+        """Send a reply of any size, made by a thread, no faster than the client reads it."""
         self._replying = True
-        batch = bytearray()
-        for piece in pieces:
-            batch += piece
-            if len(batch) >= _WRITE_SIZE:
-                self.send(bytes(batch))
-                batch.clear()
-                await (self._writable or asyncio.sleep(0))
-                if self._ended:
-                    return
-                self._progress_at = monotonic()
-        self.send(bytes(batch))
+        while not self._ended and (batch := await asyncio.to_thread(_batch, pieces)):
+            self._progress_at = monotonic()
+            self.send(batch)
+            if self._writable:
+                await self._writable
 
     def close(self, _: object = None) -> None:
         self._ended = True
@@ -245,3 +239,12 @@ class Connection(asyncio.Protocol):
             self.fail("temporary", 503, describe(error))
         else:
             self.fail("error", 500, describe(error))
+
+
+def _batch(pieces: Iterator[bytes]) -> bytes:
+    batch = bytearray()
+    for piece in pieces:
+        batch += piece
+        if len(batch) >= _WRITE_SIZE:
+            break
+    return bytes(batch)

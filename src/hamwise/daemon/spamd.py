@@ -1,6 +1,7 @@
 """Answering spamc, Exim and Haraka."""
 
-from itertools import chain
+from collections.abc import Iterator
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 from hamwise.daemon.connection import Connection
@@ -70,13 +71,12 @@ class SpamdConnection(Connection):
         head, spam = self._head, ruling.label == SPAM
         if head.verb == b"CHECK":
             self._finish(spamd.judged(head, spam, ruling.points))
-        elif self._spool:
-            length, pieces = spamd.echoed(head, self._spool.rewound(), ruling.marks)
-            reply = chain([spamd.judged(head, spam, ruling.points, length)], pieces)
-            if length <= _SENT_AT_ONCE:
-                self._finish(b"".join(reply))
+        elif spool := self._spool:
+            self._spool = None  # the reply closes it
+            if spool.size <= _SENT_AT_ONCE:
+                self._finish(b"".join(_echo(head, spool, ruling)))
             else:
-                self.wait(self.send_all(reply), self.close)
+                self.wait(self.send_all(_echo(head, spool, ruling)), self.close)
         else:
             text = _report(head.verb, ruling).encode()
             self._finish(spamd.judged(head, spam, ruling.points, len(text)) + text)
@@ -84,6 +84,13 @@ class SpamdConnection(Connection):
     def _finish(self, reply: bytes) -> None:
         self.send(reply)
         self.close()
+
+
+def _echo(head: Head, spool: Spool, ruling: Ruling) -> Iterator[bytes]:
+    with closing(spool):
+        length, pieces = spamd.echoed(head, spool.rewound(), ruling.marks)
+        yield spamd.judged(head, ruling.label == SPAM, ruling.points, length)
+        yield from pieces
 
 
 def _report(verb: bytes, ruling: Ruling) -> str:
