@@ -26,7 +26,7 @@ from letters import message
 
 import hamwise
 from hamwise.config import Settings
-from hamwise.daemon.supervisor import worker_count
+from hamwise.daemon.supervisor import end_within, worker_count
 
 SPAM, HAM = message("spam", 600), message("ham", 600)
 CHECK = b"CHECK SPAMC/1.5\r\nContent-length: %d\r\n\r\n%b" % (len(SPAM), SPAM)
@@ -74,6 +74,12 @@ def test_sigterm_finishes_the_requests_in_hand(home, tmp_path):
         assert daemon.process.wait(30) == 0
     assert not any(path.exists() for path in paths.values())
     assert daemon.log.count("verdict=spam") == 2
+
+
+def test_a_worker_that_does_not_end_in_time_is_killed():
+    processes = [os.posix_spawnp("sleep", ["sleep", seconds], {}) for seconds in ("0", "600")]
+    end_within(0.2, processes)
+    assert not any(os.path.exists(f"/proc/{process}") for process in processes)
 
 
 def test_sighup_reloads_good_settings_and_keeps_connections(home):

@@ -10,6 +10,7 @@ import os
 import resource
 import signal
 import time
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from typing import NoReturn
 
@@ -20,7 +21,7 @@ from hamwise.daemon.access import Access
 from hamwise.daemon.board import PROTOCOLS, Board
 from hamwise.daemon.listeners import Listener, listen
 from hamwise.daemon.log import say
-from hamwise.daemon.worker import Worker
+from hamwise.daemon.worker import SECONDS_TO_FINISH, Worker
 from hamwise.errors import describe
 from hamwise.filter import Filter
 
@@ -29,6 +30,7 @@ DEFAULTS = [("spamd", "127.0.0.1:1783"), ("milter", "127.0.0.1:11332"), ("http",
 
 _SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGCHLD}
 _SECONDS_BETWEEN_RESTARTS = 1.0
+_SECONDS_TO_CLOSE = 2.0
 _WORKERS_IN_150_MB = 2
 _M_ARENA_MAX = -8
 
@@ -61,6 +63,16 @@ def worker_count(settings: Settings, cores: int) -> int:
     if settings.workers == "auto":
         return 1 if settings.per_user else min(cores, _WORKERS_IN_150_MB)
     return cores if settings.workers == "all" else int(settings.workers)
+
+
+def end_within(seconds: float, processes: Iterable[int]) -> None:
+    """Wait for children, and kill the late ones. A rebuild that is cut short loses nothing."""
+    deadline = time.monotonic() + seconds
+    for process in processes:
+        while not os.waitpid(process, os.WNOHANG)[0]:
+            if time.monotonic() > deadline:
+                os.kill(process, signal.SIGKILL)
+            time.sleep(0.01)
 
 
 def _tune_process() -> None:
@@ -109,8 +121,7 @@ class _Supervisor:
         for listener in self._listeners:
             listener.close()
         os.close(self._held_end)
-        for process in self._workers:
-            os.waitpid(process, 0)
+        end_within(SECONDS_TO_FINISH + _SECONDS_TO_CLOSE, self._workers)
 
     def _start(self, number: int) -> None:
         if process := os.fork():

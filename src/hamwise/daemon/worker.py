@@ -18,10 +18,11 @@ from hamwise.daemon.service import Service
 from hamwise.daemon.spamd import SpamdConnection
 from hamwise.errors import describe
 
+SECONDS_TO_FINISH = 10.0
+
 _KINDS = {kind.NAME: kind for kind in (SpamdConnection, MilterConnection, HttpConnection)}
 _SECONDS_BETWEEN_INSPECTIONS = 0.1
 _SECONDS_TO_EMPTY_THE_BACKLOG = 0.05
-_SECONDS_TO_FINISH = 10.0
 # By default a rebuilding thread would keep the interpreter for 5 ms each time that it got it.
 _SECONDS_A_THREAD_KEEPS_THE_GIL = 0.0002
 
@@ -73,7 +74,7 @@ class Worker:
         await asyncio.sleep(pause)
 
     async def _finish(self) -> None:
-        deadline = monotonic() + _SECONDS_TO_FINISH
+        deadline = monotonic() + SECONDS_TO_FINISH
         while self.connections and monotonic() < deadline:
             await self._inspect(0.02)
         for connection in list(self.connections):
