@@ -84,8 +84,8 @@ def seeds(target: str) -> list[bytes]:
     mail += [path.read_bytes() for path in sorted(EXAMPLES.glob("new/*.eml"))]
     exported = (_REPOSITORY / "tests/fixtures/export-1.jsonl").read_bytes().splitlines(True)
     return {
-        "reader": mail,
-        "html": [_PAGE],
+        "reader": [*mail, b"~~X-~: " + b"a b" * 30 + b"\n~~" + _NESTED],
+        "html": [_PAGE, b"<style>~~.a~{color:#fff}~~</style>" + _PAGE, b"~~<b>~~" + _PAGE],
         "letter": [decompress(skim(raw).pack()) for raw in mail],
         "models": mail,
         "mbox": [(_SEPARATOR + raw + b"\n") * 3 for raw in mail[:2]],

@@ -33,6 +33,7 @@ _SPECS = [*MODELS, "ppm:order=2,adaptive=false", "cgp:method=1,free_order=true,w
 
 
 def reader(data: bytes) -> None:
+    data = _stretched(data)
     letter = skim(data)
     skimmer = Skimmer()
     for piece in _pieces(data):
@@ -47,7 +48,7 @@ def reader(data: bytes) -> None:
 
 
 def html(data: bytes) -> None:
-    _read(skim(b"Content-Type: text/html\n\n" + data))
+    _read(skim(b"Content-Type: text/html\n\n" + _stretched(data)))
 
 
 def letter(data: bytes) -> None:
@@ -124,8 +125,16 @@ def export_file(data: bytes) -> None:
             assert isfinite(filter.classify(b"Subject: hello\n\nworld").score)
 
 
+def _stretched(data: bytes) -> bytes:
+    """What lies between two `~~` comes 600 times, numbered at `~`: so short inputs reach limits."""
+    if len(thirds := data.split(b"~~", 2)) < 3:
+        return data
+    copies = (thirds[1][:500].replace(b"~", b"%d" % number) for number in range(600))
+    return b"".join([thirds[0], *copies, thirds[2]])
+
+
 def _pieces(data: bytes) -> Iterator[bytes]:
-    size = 1 + len(data) % 97
+    size = 1 + len(data) % 97 + len(data) // 500
     return (data[at : at + size] for at in range(0, len(data), size))
 
 

@@ -107,6 +107,7 @@ def _decoded(lines: bytes) -> bytes:
 
 
 @cython.cfunc
+@cython.exceptval(-1)
 def _slot_of(name: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
     """Where `_roles` has this name's role."""
     slot: cython.int = name_key(name, size) % 1021
@@ -133,6 +134,7 @@ def _role(name: bytes) -> cython.int:
 
 
 @cython.cfunc
+@cython.exceptval(-1)
 def _copy(
     line: cython.p_const_uchar, size: cython.Py_ssize_t, role: cython.int, out: cython.p_uchar
 ) -> cython.Py_ssize_t:
@@ -148,6 +150,7 @@ def _copy(
 
 
 @cython.cfunc
+@cython.exceptval(-1)
 def _origin(line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.Py_ssize_t:
     """How much of a Received field names the machine that it came from; 0 for a local hop.
 
@@ -182,6 +185,7 @@ def _outcomes(field: bytes) -> bytes:
 
 @cython.cfunc
 @cython.inline
+@cython.exceptval(check=False)
 def _until(
     text: cython.p_const_uchar, size: cython.Py_ssize_t, byte: cython.int
 ) -> cython.Py_ssize_t:

@@ -55,8 +55,9 @@ class Part:
         return data
 
 
+@cython.cfunc
 def _meta_charset(html: bytes) -> bytes:
-    if html.isascii() and b"\x1b" not in html:
+    if html.isascii() and not memchr(cython.cast(cython.p_char, html), 27, len(html)):
         return b""  # it reads the same in any of them
     for tag in html[:4096].lower().split(b"<meta")[1:]:
         after = tag.partition(b">")[0].partition(b"charset")[2]
@@ -117,11 +118,12 @@ class Letter:
     def texts(self, alternatives: bool = False) -> list[tuple[Part, bytes]]:
         """The shown parts with their text, up to the limit; then, if asked, the others."""
         part: Part
+        text: bytes
         parts = [part for part in self.parts if part.shown]
         if alternatives:
             parts += [part for part in self.parts if not part.shown]
         texts = []
-        room = TEXT_LIMIT
+        room: cython.Py_ssize_t = TEXT_LIMIT
         for part in parts:
             text = part.text()
             kept = text if len(text) <= room else text[:room].decode("utf-8", "ignore").encode()

@@ -18,7 +18,7 @@ _LINE_LIMIT = cython.declare(cython.Py_ssize_t, 1024 * 1024 + 2)
 _BLOB_RUN = cython.declare(cython.Py_ssize_t, 56)
 _NEVER_BLOBS = (b"in-reply-to", b"cc", b"sender", b"authentication-results")
 _ESCAPE = cython.declare(cython.uchar, 27)  # the one control that is kept: ISO-2022-JP needs it
-_OPENING = 512
+_OPENING = cython.declare(cython.Py_ssize_t, 512)
 
 # The fields that say how to read a body; then those that the digest and the verdict rest on.
 # All are kept even when other fields have used up the room.
@@ -42,7 +42,10 @@ def skim(raw: bytes) -> Letter:
 @cython.ccall
 def is_old_mac(start: bytes) -> cython.bint:
     """Whether its lines end in CR alone."""
-    return b"\r" in start[: _OPENING - 1] and b"\n" not in start[:_OPENING]
+    text = cython.cast(cython.p_const_uchar, start)
+    if memchr(text, 10, min(len(start), _OPENING)):
+        return False
+    return b"\r" in start[: _OPENING - 1]
 
 
 def _skim_enclosed(raw: bytes) -> Letter:
@@ -156,7 +159,7 @@ class Skimmer:
         """Pass over a byte order mark, and the length that opens an .emlx file."""
         if data.startswith(b"\xef\xbb\xbf"):
             return 3
-        if data[:1].isdigit():
+        if data and ord("0") <= data[0] <= ord("9"):
             first, _, rest = data[:_OPENING].partition(b"\n")
             if len(first) < 12 and first.strip().isdigit() and _name_size(rest, len(rest)):  # type: ignore[arg-type]
                 self.left = int(first)
@@ -165,6 +168,7 @@ class Skimmer:
 
     @cython.cfunc
     @cython.inline
+    @cython.exceptval(-1)
     def _line(self, line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
         while size and line[size - 1] == 13:
             size -= 1
@@ -203,6 +207,7 @@ class Skimmer:
         return 0
 
     @cython.cfunc
+    @cython.exceptval(-1)
     def _header_line(self, line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
         name_size: cython.Py_ssize_t
         at: cython.Py_ssize_t
@@ -251,6 +256,7 @@ class Skimmer:
         return 0
 
     @cython.cfunc
+    @cython.exceptval(-1)
     def _extend_field(self, text: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
         """Append to the field, with one space for any run of white space."""
         field: cython.p_uchar = self.field
@@ -275,6 +281,7 @@ class Skimmer:
         return 0
 
     @cython.cfunc
+    @cython.exceptval(-1)
     def _end_field(self) -> cython.int:
         field: cython.p_uchar = self.field
         size: cython.Py_ssize_t = self.field_size
@@ -321,6 +328,7 @@ class Skimmer:
 
     @cython.cfunc
     @cython.inline
+    @cython.exceptval(-1)
     def _body_line(self, line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
         quotes: cython.Py_ssize_t = 0
         while quotes < size and line[quotes] == ord(">"):
@@ -378,6 +386,7 @@ def _is_envelope(line: bytes) -> cython.bint:
 
 
 @cython.cfunc
+@cython.exceptval(-1)
 def _is_blob(
     field: cython.p_uchar, name_size: cython.Py_ssize_t, size: cython.Py_ssize_t
 ) -> cython.bint:

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 #: What `Structure.enter` and `Structure.boundary` answer, if not a number of bytes to keep.
 SKIP_BODY, READ_HEADER, FINISHED = 0, -1, -2
 
-_MOST_ENTITIES = 1000
+_MOST_ENTITIES = cython.declare(cython.int, 1000)
 _MOST_ATTACHMENTS = 50
-_MOST_ENCODED_BYTES = 8 * TEXT_LIMIT
+_MOST_ENCODED_BYTES = cython.declare(cython.int, 8 * TEXT_LIMIT)
 _DIGEST = b"multipart/digest"
 _ENCODED = (b"base64", b"quoted-printable")
 _NOT_PROSE = (b"calendar", b"vcard", b"x-vcard", b"x-vcalendar", b"directory", b"rfc822-headers")

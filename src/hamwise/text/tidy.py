@@ -3,6 +3,7 @@
 import cython
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 from cython.cimports.libc.stdlib import free, malloc
+from cython.cimports.libc.string import memcpy
 
 
 def tidy(text: bytes) -> bytes:
@@ -35,15 +36,16 @@ def _tidy(
     after_space: cython.bint = True
     space: cython.bint
     while at < size:
-        code = source[at]
-        if code < 0x7F:
-            # Without a branch, since spaces come too irregularly to predict.
-            space = code <= 32
-            out[end] = max(code, 32)
-            end += 1 - (space & after_space)
-            after_space = space
-            at += 1
+        if at + 8 <= size and _are_ascii(source + at):
+            for step in range(8):  # without a branch, since spaces come too irregularly to predict
+                code = source[at + step]
+                space = code <= 32
+                out[end] = max(code, 32)
+                end += 1 - (space & after_space)
+                after_space = space
+            at += 8
             continue
+        code = source[at]
         width = 1 if code < 0xC0 else 2 if code < 0xE0 else 3 if code < 0xF0 else 4
         if at + width > size:
             break
@@ -51,17 +53,29 @@ def _tidy(
             code &= 0xFF >> (width + 1)
         for step in range(1, width):
             code = code << 6 | source[at + step] & 0x3F
-        if _is_space(code):
+        if code <= 32 or _is_space(code):
             out[end] = 32
             end += 1 - after_space
             after_space = True
-        elif not _is_invisible(code):
+        elif 32 < code < 0x7F or not _is_invisible(code):
             for step in range(width):
                 out[end + step] = source[at + step]
             end += width
             after_space = False
         at += width
     return end - 1 if end and after_space else end
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _are_ascii(eight: cython.p_const_uchar) -> cython.bint:
+    """And none of them is DEL."""
+    word = cython.declare(cython.ulonglong, 0)
+    memcpy(cython.address(word), eight, 8)
+    ones: cython.ulonglong = 0x0101010101010101
+    return not (word | word + ones) & ones << 7
 
 
 @cython.cfunc
