@@ -69,6 +69,13 @@ def test_incoming_marks_are_removed_from_the_header_only(ready):
     assert filtered(ready, output) == output
 
 
+def test_incoming_marks_are_found_in_a_huge_header(ready):
+    fields = "X-Field: a\n b\n" * 20_000
+    clean = message("spam", 900, FORGED, headers=fields * 3)
+    output = filtered(ready, message("spam", 900, FORGED, headers=(fields + FORGED) * 3))
+    assert output.endswith(clean) and len(output) < len(clean) + 200
+
+
 @pytest.mark.parametrize(("lessons", "settings"), [(0, ""), (60, 'headers = "own"')])
 def test_another_filters_verdict_survives_when_it_should(home, lessons, settings):
     configure(taught(home, lessons), settings)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _BOM = b"\xef\xbb\xbf"
 _PIECE = 1 << 16
+_MANY_LINES = 1000
 
 
 class Marks:
@@ -63,15 +64,31 @@ def marked_header(message: IO[bytes], marks: Marks) -> Iterator[bytes]:
         yield end + line if line[:1] in (b" ", b"\t") else line
         return
     removed = [name.lower().encode() for name in marks.removed]
-    dropping, begins = False, True
+    dropping, begins, count = False, True, 0
     while line and not (begins and line in (b"\n", b"\r\n")):
         if begins and line[:1] not in (b" ", b"\t"):
             dropping = _name(line) in removed
         if not dropping:
             yield line
-        begins = line.endswith(b"\n")
+        begins, count = line.endswith(b"\n"), count + 1
+        if count % _MANY_LINES == 0 and begins and not dropping:
+            yield from _plain_stretches(message, removed)
         line = message.readline(_PIECE)
     yield line
+
+
+def _plain_stretches(message: IO[bytes], removed: list[bytes]) -> Iterator[bytes]:
+    """A huge header's next lines in bulk, as long as none ends it or may have to go."""
+    while True:
+        piece = message.read(_PIECE)
+        lines = piece[: piece.rfind(b"\n") + 1]
+        lowered = b"\n" + lines.lower()
+        if any(b"\n" + start in lowered for start in (b"\n", b"\r\n", *removed)):
+            lines = b""
+        message.seek(len(lines) - len(piece), 1)
+        if not lines:
+            return
+        yield lines
 
 
 def _name(line: bytes) -> bytes:
