@@ -67,6 +67,9 @@ class Linear:
                     self._grams[slot] = grams_of(excerpt, PROSE.of(excerpt))
                 self._step(slot, self._grams[slot], self._grams[slot].dot(self.weights))
 
+    def lessons(self, spam: bool) -> int:
+        return int(self._numbers[spam - 2])
+
     def readings(self, excerpt: Excerpt, factor: float) -> list[Reading]:
         """Each byte's share of the dot product, times a factor."""
         grams = grams_of(excerpt, PROSE.of(excerpt))

@@ -9,7 +9,7 @@ from __future__ import annotations
 import cython
 from cython.cimports.libc.math import asinh, sqrt, tanh
 
-from hamwise.models.base import Evidence, Model
+from hamwise.models.base import Evidence, Model, Reading
 from hamwise.models.cascade.close import Close
 from hamwise.models.cascade.linear import PROSE, Linear, grams_of
 from hamwise.models.cascade.sample import Sample
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from hamwise.excerpt import Excerpt
-    from hamwise.models.base import Lesson, Reading, Recall
+    from hamwise.models.base import Lesson, Recall
     from hamwise.models.tables import Tables
 
     Weights = tuple[float, float, float]
@@ -46,6 +46,8 @@ _SURE = 0.72
 # those that it knew itself, too, which keeps its table for the hard cases.
 _CLOSE_KNEW = 0.2
 
+_REPLY, _FOR_A_REPLY, _HAM_TO_KNOW_REPLIES = b"in-reply-to: <", 0.7, 300
+
 
 class Cascade(Model):
     def __init__(self, options: Mapping[str, Any], tables: Tables, recall: Recall) -> None:
@@ -66,9 +68,10 @@ class Cascade(Model):
         dot = grams_of(excerpt, prose).dot(self.linear.weights)
         glance = self._joined(_GLANCE, dot, self.counts.log_ratio(words(prose, _WORDS_AT_A_GLANCE)))
         if abs(glance) >= _SURE:
-            return glance
+            return glance + self._benefit(excerpt)
         ratio = self.counts.log_ratio(words(prose, _WORDS_CLOSELY))
-        return self._joined(_CLOSE_READING, dot, ratio, self._closely(_CLOSELY.of(excerpt)))
+        close = self._closely(_CLOSELY.of(excerpt))
+        return self._joined(_CLOSE_READING, dot, ratio, close) + self._benefit(excerpt)
 
     def learn(self, lesson: Lesson) -> float:
         prose, sign = PROSE.of(lesson.excerpt), 1 if lesson.spam else -1
@@ -81,6 +84,7 @@ class Cascade(Model):
             close = self._closely(text)
         if abs(glance) < _SURE:
             margin = self._joined(_CLOSE_READING, dot, self.counts.log_ratio(read), close)
+        margin += self._benefit(lesson.excerpt)
         self.slips.note(lesson.spam, margin)
         self.linear.learn(lesson, grams, dot, _PULL + self.slips.level * (_CARELESS_PULL - _PULL))
         self.counts.learn(read, lesson.spam)
@@ -111,10 +115,21 @@ class Cascade(Model):
             figures["close"] = close = self._closely(text)
             term = self._joined(weights, 0, 0, close)
             readings += _scaled(_CLOSELY, excerpt, self.close.log_ratios(text), term)
+        if benefit := self._benefit(excerpt):
+            by_byte = [0.0] * len(excerpt.header)
+            by_byte[excerpt.header.lower().find(_REPLY)] = benefit
+            readings.append(Reading("header", excerpt.header, by_byte))
         return Evidence(readings, figures, second_opinion=unsure)
 
     def rest(self) -> None:
         self.linear.rest()
+
+    def _benefit(self, excerpt: Excerpt) -> float:
+        """Of the doubt, for a reply. A few lessons may know a mailing list only by its spam."""
+        ham = self.linear.lessons(spam=False)
+        if 0 < ham < _HAM_TO_KNOW_REPLIES and _REPLY in excerpt.header.lower():
+            return _FOR_A_REPLY * (ham - _HAM_TO_KNOW_REPLIES) / _HAM_TO_KNOW_REPLIES
+        return 0.0
 
     def _closely(self, text: bytes) -> float:
         """The log ratio a byte for a thousand bytes. Shorter text tells less, but not that much."""
