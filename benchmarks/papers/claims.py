@@ -23,10 +23,13 @@ class Claim:
         found = {corpus: self.check(corpus) for corpus in self.corpora}
         figures = "; ".join(f"`{corpus}` {figure}" for corpus, (figure, _) in found.items())
         held = [f"`{corpus}`" for corpus, (_, holds) in found.items() if holds]
+        failed = [f"`{corpus}`" for corpus, (_, holds) in found.items() if not holds]
         if all(holds is None for _, holds in found.values()):
             verdict = "No claim"
-        elif len(held) == len(found):
+        elif not failed:
             verdict = "**Yes**"
+        elif len(held) > len(failed):
+            verdict = f"**Yes, but not on** {', '.join(failed)}"
         else:
             verdict = f"**Only on** {', '.join(held)}" if held else "**No**"
         return [self.said, f"{self.test}: {figures}", verdict]

@@ -59,6 +59,11 @@ def section(bench: Bench, images: Path) -> list[str]:
         ),
         "![ROC curves of the compression models on spamassassin](img/compression-roc.svg)\n"
         "![Their learning curves](img/compression-learning.svg)",
+        paragraph(
+            f"Both plots are of `{CORPORA[0]}`. The dots are the filter's own verdicts. They lie "
+            "far below the curves because that corpus opens with a third of its spam, and nothing "
+            "is filed until some ham has been taught."
+        ),
     ]
 
 
@@ -135,7 +140,7 @@ def _claims(grid: Grid, leaning: Grid) -> list[Claim]:
         ),
         Claim(
             "Future work: choosing the order automatically.",
-            "1-ROCA% of `order=auto` against order 6",
+            "1-ROCA% of `order=auto` against order 6; the same if no trial found a clear gain",
             CORPORA,
             lambda c: (pair(AUTO, SIX, c), None),
         ),

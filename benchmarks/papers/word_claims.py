@@ -138,7 +138,8 @@ def _on_cpr(found: Findings) -> list[Claim]:
     return [
         Claim(
             "CPR removes 30% of CGP's errors.",
-            "Percent removed, as the mean over the paper's numbers of words; holds from 25",
+            "Percent removed (below 0, added), as the mean over the paper's numbers of words; "
+            "holds from 25",
             CORPORA,
             _judged(reduction("CGP", "CPR"), lambda removed: removed >= 25, "+.0f"),
         ),

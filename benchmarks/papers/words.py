@@ -74,7 +74,9 @@ def section(bench: Bench, images: Path) -> list[str]:
         grid_table("Accuracy% of CGP", found.variants, CORPORA, _accuracy),
         grid_table("Accuracy% of CGP, by word forms", found.forms, TURKISH, _accuracy),
         grid_table("Accuracy% of CGP, by messages", found.sizes, CORPORA, _accuracy),
-        grid_table("Accuracy% of CPR, by share of spam", found.shares, ENGLISH, _accuracy),
+        grid_table(
+            "Accuracy% of CPR, by share of spam and messages", found.shares, ENGLISH, _accuracy
+        ),
         grid_table("Seconds for eight folds", _timed(found), CORPORA, lambda o: f"{o.seconds:.2f}"),
     ]
 
@@ -126,7 +128,10 @@ def _timed(found: Findings) -> Grid:
     return {
         **{f"CGP, {n} words": models["CGP"][n] for n in ("10", "50", "all")},
         "CGP, free word order": found.variants["Free word order"],
-        **{model: models[model]["50"] for model in ("CPR", "ESP", "SVM", "AdaBoost")},
+        **{
+            model: models[model]["50"]
+            for model in ("CPR", "ESP", "SVM", "AdaBoost", "`cgp`", "`cpr`")
+        },
     }
 
 

@@ -13,13 +13,16 @@ from benchmarks.papers.claims import Claim
     [
         ((True, True), "**Yes**"),
         ((False, True), "**Only on** `b`"),
+        ((True, False, True), "**Yes, but not on** `b`"),
         ((False, False), "**No**"),
         ((None, None), "No claim"),
     ],
 )
 def test_a_verdict_follows_from_the_figures(holds, verdict):
-    claim = Claim("Said.", "Tried", "ab", lambda corpus: ("1.0", holds[corpus == "b"]))
-    assert claim.row() == ["Said.", "Tried: `a` 1.0; `b` 1.0", verdict]
+    by_corpus = dict(zip("abc", holds, strict=False))
+    claim = Claim("Said.", "Tried", list(by_corpus), lambda corpus: ("1.0", by_corpus[corpus]))
+    figures = "; ".join(f"`{corpus}` 1.0" for corpus in by_corpus)
+    assert claim.row() == ["Said.", f"Tried: {figures}", verdict]
 
 
 def test_a_sample_has_the_share_of_spam_that_was_asked_for():
