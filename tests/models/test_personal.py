@@ -98,3 +98,19 @@ def test_one_lesson_settles_nearly_the_same_text(host):
         filter.learn(raw, label, "dee")
         assert filter.classify(again, "dee").label == label
     assert filter.classify(unseen[0][0], "dee").score == filter.classify(unseen[0][0]).score
+
+
+@pytest.mark.parametrize("vouched_by", ["lessons", "signature"])
+def test_a_phishing_copy_does_not_condemn_the_real_thing(vouched_by):
+    text = message("ham", 7000).partition(b"\n\n")[2].decode()
+    signed = "DKIM-Signature: v=1; d=bank.example; b=abc\n" * (vouched_by == "signature")
+    real = [message("ham", 7000 + n, text, "info@bank.example", signed) for n in range(3)]
+    forged = "DKIM-Signature: v=1; d=bank.example.evil.example; b=abc\n"
+    copies = [message("ham", 7010 + n, text, f"{n}@evil.example", forged) for n in range(2)]
+    with Filter.scratch() as filter:
+        filter.learn_many(lessons(60))
+        if vouched_by == "lessons":
+            filter.learn(real[0], "ham", "ann")
+        filter.learn(copies[0], "spam", "ann")
+        assert filter.classify(real[2], "ann").label != "spam"
+        assert filter.classify(copies[1], "ann").label == "spam"

@@ -31,8 +31,8 @@ class Trained:
 
     def __init__(self, spec: Spec, tables: Tables, excerpts: Excerpts) -> None:
         self.tables = tables
-        # The fingerprint, the last lesson's number, and the four figures of the balance.
-        self._place = tables.open("place", 6 * 8).view("q")
+        # The fingerprint, the last lesson's number, and the five figures of the balance.
+        self._place = tables.open("place", 7 * 8).view("q")
         self._excerpts = excerpts
         self.model = spec.build(tables, _Recall(excerpts, self._place))
         self.scale = Scale(tables)
@@ -51,7 +51,7 @@ class Trained:
 
     def continues_with(self, entries: list[Entry], target: int) -> bool:
         """Whether appending these would give the model of the lessons that `target` names."""
-        balance = Balance(*self._place[2:])
+        balance = Balance(self._place[2:])
         return (
             self.fingerprint != OUTDATED
             and fingerprint(entries, self.fingerprint) == target
@@ -87,7 +87,8 @@ class Trained:
         if place[0] != OUTDATED:
             place[0] = fingerprint(entries, place[0])
         place[1] = entries[-1][0] if entries else place[1]
-        place[2], place[3], place[4], place[5] = Balance(*place[2:]).after(entries).figures()
+        for at, figure in enumerate(Balance(place[2:]).after(entries), 2):
+            place[at] = figure
 
     def __enter__(self) -> Trained:
         with self._turn:

@@ -77,7 +77,7 @@ class Model:
     def margin(self, excerpt: Excerpt) -> float:
         """Above 0 for spam, below for ham, and 0 without evidence.
 
-        All models share one scale: the log-odds of spam are about seven times the margin.
+        All models share one scale: the log-odds of spam are about eight times the margin.
         """
         raise NotImplementedError
 

@@ -26,17 +26,22 @@ HAM_COST = 10.0
 # Probabilities are for mail of which 30% is spam, whatever the lessons' own share.
 _USUAL_ODDS = 0.3 / 0.7
 # How far the zero moves for each unit of the lessons' log-odds: in a new model, and in an old.
-_YOUNG_LEAN, _OLD_LEAN = 0.2, 0.12
+_YOUNG_LEAN, _OLD_LEAN = 0.17, 0.11
+_HALF_GROWN = 100  # lessons of the rarer class
 # The margin of the surest mail, which stays where it is when the zero moves.
 _REACH = 1.3
 # What is believed before any lesson: the slope, and how far slope and bias may be off.
 _SLOPE, _SLOPE_DOUBT, _BIAS_DOUBT = 8.0, 1.5, 0.5
 _LEAST_SLOPE, _LARGEST_BIAS = 3.0, 3.0
 _LESSONS_REMEMBERED = 5000
-_LESSONS_TO_WARM_UP = 10
+_LESSONS_TO_WARM_UP = 20
+# Lessons are a fair sample if it mostly knew the last ones. A user is watchful if they are not,
+# but some of the recent ones were unsure ham.
 _LAST_LESSONS, _MOSTLY, _SOME = 20, 0.5, 0.04
+# In log-odds: what a watchful user's missed spam takes off the threshold, and at most in all.
 _RELIEF_STEP, _MOST_RELIEF = 0.12, 3.6
-_LEAST_CAUTION = -1.8
+# What is added to the threshold in a mature model, and at least after any relief.
+_CAUTION, _LEAST_CAUTION = 0.35, -1.8
 _SURELY_HAM = -1.0
 _RECENT = 200
 
@@ -58,7 +63,7 @@ class Scale:
         self.figures = cython.cast(
             cython.pointer[Figures], cython.cast(cython.size_t, table.address)
         )
-        self.misjudged = cython.cast(bytearray, tables.open("misjudged", _RECENT).memory)
+        self.misjudged = tables.open("misjudged", _RECENT).memory  # type: ignore[assignment]
         self._derive()
 
     def score(self, margin: cython.double) -> float:
@@ -97,6 +102,7 @@ class Scale:
             relief = own.figures.relief if own.ham > ham else relief
             ham, spam = ham + own.ham, spam + own.spam
         threshold = log(ham_cost) + _caution(ham, spam, relief)
+        threshold = max(threshold, min(log(ham_cost), 0))  # relief never goes below even odds
         ready = min(ham, spam) >= LESSONS_NEEDED
         label = SPAM if score > threshold else HAM if score < _SURELY_HAM else UNSURE
         return Verdict(label if ready else UNSURE, score, threshold, margin, ready)
@@ -162,27 +168,20 @@ class Scale:
         self.ham, self.spam = int(self.figures.ham), int(self.figures.spam)
         lessons: cython.double = self.ham + self.spam
         self.warmth = lessons / (lessons + _LESSONS_TO_WARM_UP)
-        lean: cython.double = _OLD_LEAN + (_YOUNG_LEAN - _OLD_LEAN) * _youth(
-            min(self.ham, self.spam)
-        )
+        youth: cython.double = _HALF_GROWN / (_HALF_GROWN + min(self.ham, self.spam))
+        lean: cython.double = _OLD_LEAN + youth * (_YOUNG_LEAN - _OLD_LEAN)
         self.zero = _REACH * tanh(lean * log(_odds(self.ham, self.spam) / _USUAL_ODDS) / _REACH)
         return 0
 
 
 @cython.cfunc
 def _caution(ham: cython.double, spam: cython.double, relief: cython.double) -> cython.double:
-    """With little ham learnt the odds themselves are in doubt, above all if spam outnumbers it."""
+    """Where spam outnumbers the little ham that was learnt, the odds themselves are in doubt."""
     outnumbered: cython.double = max(log(_odds(ham, spam)), 0)
-    doubt: cython.double = 0.15 + 0.9 * sqrt(_youth(ham)) + 5 * outnumbered / sqrt(ham + 1)
+    doubt: cython.double = _CAUTION + 5 * outnumbered / sqrt(ham + 1)
     return max(doubt - relief, _LEAST_CAUTION)
 
 
 @cython.cfunc
 def _odds(ham: cython.double, spam: cython.double) -> cython.double:
     return (spam + 5) / (ham + 5)
-
-
-@cython.cfunc
-def _youth(lessons: cython.double) -> cython.double:
-    """From 1 with no lessons, by a half at 100, toward 0."""
-    return 100 / (100 + lessons)

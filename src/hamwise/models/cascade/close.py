@@ -35,6 +35,7 @@ class Close:
     mask: cython.ulonglong
 
     def __init__(self, table: Table) -> None:
+        """The table's size is a power of two."""
         self.memory = table.memory  # keeps the address valid
         self.slots = cython.cast(cython.p_ulonglong, cython.cast(cython.size_t, table.address))
         self.mask = table.size // 8 - 2

@@ -128,7 +128,10 @@ def _distinct(
     hashes: cython.p_int,
     places: cython.p_int,
 ) -> cython.int:
-    """Write each 4-gram's hash once, and where it ends if that is wanted. Returns how many."""
+    """Write each 4-gram's hash once, and where it ends if that is wanted. Returns how many.
+
+    A gram is known by 17 bits here, so about one in a hundred is taken for an earlier one.
+    """
     seen = cython.declare("unsigned int[4096]")
     memset(seen, 0, 4 * 4096)
     window: cython.uint = 0

@@ -26,7 +26,7 @@ _MARKUP = Sample(("markup", 800, 0))
 _SUBJECT = Sample(("subject", 200, 0), fold=unmask)  # again, with its capitals
 _SHARES = (1.0, 1.0, 0.5, 0.15)
 
-_REHEARSED = 12
+_REHEARSED = 20
 
 
 def grams_of(excerpt: Excerpt, prose: bytes) -> Grams:

@@ -34,17 +34,17 @@ _WORDS_AT_A_GLANCE, _WORDS_CLOSELY = 100, 600
 
 # The weights of the linear, the word and the compression model.
 _GLANCE = (0.62, 0.55, 0.0)
-_CLOSE_READING = (0.33, 0.46, 0.46)
+_CLOSE_READING = (0.38, 0.48, 0.4)
 
 # Careless labels spoil the linear model least, so the weights are then multiplied by these.
 _IF_CARELESS = (1.7, 0.4, 0.1)
 # The most that one lesson may pull on the linear model: with sound labels, and with careless.
-_PULL, _CARELESS_PULL = 3.0, 0.7
+_PULL, _CARELESS_PULL = 4.0, 0.7
 
 _SURE = 0.72
-# Of a lesson that the glance knew, only its words are learnt. The compression model passes over
-# those that it knew itself, too, which keeps its table for the hard cases.
-_CLOSE_KNEW = 0.2
+# The compression model passes over lessons that the glance knew, or that it knew itself by this
+# much, which keeps its table for the hard cases.
+_CLOSE_KNEW = 0.15
 
 _REPLY, _FOR_A_REPLY, _HAM_TO_KNOW_REPLIES = b"in-reply-to: <", 0.7, 300
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _SURE_OF = 0.6
 _LESSONS_REMEMBERED = 1000
 # So many contradictions are put down to the model's own errors.
-_OWN_ERRORS = 3
+_OWN_ERRORS = 5
 # The shares of contradictions at which labels begin to count as careless, and fully do.
 _FROM, _TO = 0.015, 0.03
 

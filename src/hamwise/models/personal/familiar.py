@@ -52,7 +52,7 @@ class Familiar:
         slot: cython.p_ushort = self.texts + self.taught[0] % _TEXTS * _SKETCH
         numbers = cython.cast(cython.p_ushort, cython.cast(cython.p_char, sketch))
         at: cython.int
-        for at in range(len(sketch) // 2):
+        for at in range(min(len(sketch) // 2, _SKETCH)):
             slot[at] = numbers[at]
         slot[_SKETCH - 1] = 1 + spam if sketch else 0
         self.taught[0] += 1
@@ -68,26 +68,35 @@ class Familiar:
         numbers = cython.cast(cython.p_ushort, cython.cast(cython.p_char, sketch))
         back: cython.int
         at: cython.int
-        for back in range(min(self.taught[0], 128) if sketch else 0):
+        for back in range(
+            min(cython.cast(cython.int, self.taught[0]), _TEXTS)
+            if len(sketch) == 2 * _SKETCH
+            else 0
+        ):
             slot: cython.p_ushort = self.texts + (self.taught[0] - 1 - back) % _TEXTS * _SKETCH
             equal: cython.int = 0
-            for at in range(31):
+            for at in range(_SKETCH - 1):
                 equal += slot[at] == numbers[at]
             if equal >= _NEARLY_THE_SAME and slot[_SKETCH - 1]:
                 return 2 * slot[_SKETCH - 1] - 3
         return 0
 
 
+def is_signed(excerpt: Excerpt) -> bool:
+    """Whether the sender's own domain signed the message, and no check of it failed."""
+    lines = b"\n" + excerpt.header.lower() + b"\n"
+    signature = b"\ndkim-signature: d=" + excerpt.sender.rpartition(b"@")[2] + b"\n"
+    return signature in lines and b"=fail" not in lines
+
+
 @cython.cfunc
 def _sender_key(excerpt: Excerpt) -> int:
-    """The address with the domain that signed for it, so that forgeries are another sender.
+    """Signed and unsigned mail from one address are two senders, so that forgeries stand apart.
 
     Mail that claims to be from its recipient has no sender.
     """
     sender: bytes = excerpt.sender
     if not sender or sender in excerpt.recipients.split():
         return 0
-    domain = sender.rpartition(b"@")[2]
-    signed = b"d=" + domain in excerpt.header
-    key: int = xxh3_64_intdigest(sender, signed + 2 * (b"=fail" in excerpt.header))
+    key: int = xxh3_64_intdigest(sender, is_signed(excerpt))
     return key

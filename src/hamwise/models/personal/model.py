@@ -6,7 +6,7 @@ from math import asinh
 
 from hamwise.models.base import Evidence, Model
 from hamwise.models.cascade.linear import PROSE, Linear, grams_of
-from hamwise.models.personal.familiar import Familiar
+from hamwise.models.personal.familiar import Familiar, is_signed
 from hamwise.models.scale import LESSONS_NEEDED
 
 TYPE_CHECKING = False
@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 
 # The weights start small, since most users teach little, and double as lessons come.
 _LEAST_BYTES, _MOST_BYTES, _BYTES_A_LESSON = 1 << 15, 1 << 20, 512
-# With this many lessons of each class the user's own model has half of its full say, if neither
-# class outnumbers the other. Ham may do so four to one before that counts.
-_HALF_SAY, _HAM_ALLOWED = 0.2, 4
+# The user's own model has a say of n / (n + doubt) after n lessons of the rarer class. The doubt
+# grows with the square of the classes' ratio; ham may lead four to one before that counts.
+_DOUBT, _HAM_ALLOWED = 0.2, 4
 # What is left of the shared model's say when the user's own has all of its.
 _SHARED_AT_LEAST = 0.4
 _PULL = 3.0
@@ -79,20 +79,26 @@ class Personal(Model):
         fewer = min(own.ham, own.spam)
         shared_knows = min(shared.ham, shared.spam, LESSONS_NEEDED) / LESSONS_NEEDED
         lopsided = max(1, own.spam / (fewer or 1), own.ham / (fewer or 1) / _HAM_ALLOWED)
-        ours = fewer / (fewer + _HALF_SAY * lopsided**2 * shared_knows) if fewer else 0.0
+        ours = fewer / (fewer + _DOUBT * lopsided**2 * shared_knows) if fewer else 0.0
         theirs = 1 - ours * (1 - _SHARED_AT_LEAST * shared_knows)
         if ours:
             score = theirs * score + ours * own.score(asinh(grams.dot(self.linear.weights)))
-        if same := self.familiar.same_text(grams.sketch()):
+        run, same = self.familiar.sender_run(excerpt), self.familiar.same_text(grams.sketch())
+        # Phishing copies good mail word for word, so the text alone must not decide for either.
+        if same and (same * run > 0 or not excerpt.sender or _is_a_stranger(excerpt, run, same)):
             reason = f"You taught nearly the same text as {'spam' if same > 0 else 'ham'}."
             return Blend(_made_sure(score, same), theirs, ours, reason)
-        run = self.familiar.sender_run(excerpt)
         if run >= _LESSONS_TO_BE_SURE_OF_A_SENDER:
             score = _made_sure(score, 1)
         else:
             score += _A_LESSON_ON_THE_SENDER * max(run, -2)
         reason = f"You taught this sender's last mail as {'spam' if run > 0 else 'ham'}."
         return Blend(score, theirs, ours, reason if run else "")
+
+
+def _is_a_stranger(excerpt: Excerpt, run: int, same: int) -> bool:
+    """Known spam, from a sender for whom neither the user nor a signature vouches."""
+    return same > 0 and run == 0 and not is_signed(excerpt)
 
 
 def _made_sure(score: float, sign: int) -> float:
