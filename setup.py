@@ -7,7 +7,7 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-# No fused or reordered float arithmetic: two machines must give the same scores. No -march
+# No fused or reordered float arithmetic: scores must not depend on the processor. No -march
 # either: a wheel must run on any processor of its architecture.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
 FLAGS += os.environ.get("HAMWISE_CFLAGS", "").split()  # unlike CFLAGS, these have the last word

@@ -125,3 +125,9 @@ def test_mail_that_cannot_be_read_or_written_is_to_be_tried_again(ready):
         done = subprocess.run(command, input=HAM, stdout=closed_pipe, stderr=subprocess.PIPE)
     assert done.returncode == 75
     assert b"not passed on" in done.stderr
+
+
+def test_a_mistyped_option_still_passes_the_mail_on():
+    done = hamwise("filter", "--bogus", stdin=b"Subject: hello\n\ntext\n")
+    assert done.stdout == b"X-Hamwise: error\nSubject: hello\n\ntext\n"
+    assert b"--bogus" in done.stderr

@@ -37,7 +37,9 @@ def run(arguments: argparse.Namespace) -> int:
     return pass_on(arguments.home, arguments.user, arguments.model)
 
 
-def pass_on(home: str | None, user: str | None, model: str | None = None) -> int:
+def pass_on(
+    home: str | None, user: str | None, model: str | None = None, failure: Exception | None = None
+) -> int:
     try:
         with open(1, "wb", closefd=False) as output:
             _occupy_standard_error()
@@ -45,6 +47,8 @@ def pass_on(home: str | None, user: str | None, model: str | None = None) -> int
             while piece := os.read(0, _PIECE):
                 spool.write(piece)
             try:
+                if failure:
+                    raise failure
                 marks = _marks(spool, home, user, model)
             except Exception as error:
                 complain(describe(error))

@@ -73,7 +73,14 @@ def main(words: list[str]) -> int:
         os._exit(pass_on(home, user))  # all is written and closed, so skip the slow shutdown
     from hamwise.cli.parser import parse
 
-    arguments = parse(words)
+    try:
+        arguments = parse(words)
+    except UsageError as error:
+        if rest[:1] != ["filter"] or os.isatty(0):
+            raise
+        from hamwise.cli.filter import pass_on
+
+        return pass_on(home, user, failure=error)  # a mistyped recipe must not lose mail
     gc.freeze()
     gc.enable()
     status: int = arguments.run(arguments)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import cython
+from cython.cimports.libc.string import memchr, memcmp
+
 from hamwise.mail.skimmer import Skimmer
 
 TYPE_CHECKING = False
@@ -26,18 +29,33 @@ _MOZILLA_EXPUNGED, _MOZILLA_IMAP_DELETED = 0x0008, 0x00200000
 
 
 def is_mbox(start: bytes) -> bool:
-    return start[:LOOK_AHEAD].lstrip(_BLANK).startswith(b"From ")
+    return start.startswith(b"From ") or start[:LOOK_AHEAD].lstrip(_BLANK).startswith(b"From ")
 
 
 def next_message(data: bytes, start: int = 0) -> int:
     """The place of the first separator line after `start`, or -1."""
-    at = data.find(b"\nFrom ", start)
+    at = _find_from(data, start)
     if at < 0:
         return -1
     import re
 
     found = re.compile(_SEPARATOR).search(data, at)
     return found.start() + 1 if found else -1
+
+
+@cython.cfunc
+def _find_from(data: bytes, start: cython.Py_ssize_t) -> cython.Py_ssize_t:
+    """`data.find(b"\\nFrom ", start)`, several times as fast by leaping from one F to the next."""
+    text = cython.cast(cython.p_const_uchar, data)
+    last: cython.Py_ssize_t = len(data) - 5
+    while start < last:
+        found = cython.cast(cython.p_const_uchar, memchr(text + start + 1, ord("F"), last - start))
+        if not found:
+            break
+        start = found - text
+        if memcmp(found - 1, b"\nFrom ", 6) == 0:
+            return start - 1
+    return -1
 
 
 def letters(pieces: Iterable[bytes]) -> Iterator[Letter]:
