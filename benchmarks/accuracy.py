@@ -43,7 +43,9 @@ def measure(quick: bool, images: Path) -> str:
             its true label. A cell is 1-ROCA% (ham filed as spam % / spam not filed %) over the
             whole corpus, first messages included. 1-ROCA is how often a ham outranks a spam;
             lower is better, and the best is in bold. hamwise has its default settings, and its
-            unsure counts as not filed. {_CAVEAT}, not their rules and network tests."""),
+            unsure counts as not filed. It files nothing before it knows ten ham, and `spamassassin`
+            opens with a third of its spam and hardly any ham; the next section gives the rates
+            once it has started. {_CAVEAT}, not their rules and network tests."""),
         table(["Corpus", _US, *versions.values()], [_row(*each) for each in figures.items()]),
         table(["1-ROCA of hamwise", "Measured", "Target", "Met"], _targets(figures)),
         paragraph("""

@@ -6,7 +6,6 @@ import pytest
 from hamwise.errors import MissingExtraError
 from hamwise.models.spec import Spec
 from hamwise.models.tables import Tables
-from hamwise.text.fold import lower_turkish
 from hamwise.text.turkish import Forms, restore, root
 
 PLAIN = str.maketrans("çğıöşü", "cgiosu")
@@ -16,7 +15,7 @@ PLAIN = str.maketrans("çğıöşü", "cgiosu")
 def treebank():
     """Each word as it is written, with its root: that of its first part, if the bank splits it."""
     (path,) = needs.corpus("turkish-treebank").glob("*.conllu")
-    lines = lower_turkish(path.read_bytes()).decode().splitlines()
+    lines = path.read_text("utf-8").replace("I", "ı").replace("İ", "i").lower().splitlines()
     rows = iter([line.split("\t") for line in lines if line[:1].isdigit()])
     pairs = []
     for number, word, lemma, *_ in rows:

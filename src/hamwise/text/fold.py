@@ -114,8 +114,6 @@ def _unmask(letter: str) -> str:
 #: Small letters in any language. Turkish I, İ, ı and i all become i, since the capital I
 #: stands for either.
 lower = Fold(lambda letter: "i" if letter == "ı" else letter.lower())
-#: Small letters by the Turkish rule, which keeps ı and i apart.
-lower_turkish = Fold(lambda letter: "ı" if letter == "I" else letter.lower())
 #: Accented, "fancy" and look-alike letters as the ASCII ones that a reader takes them for.
 unmask = Fold(_unmask)
 #: `unmask` in small letters.
