@@ -179,6 +179,7 @@ def _lab(folder: Path, sizes: Sizes) -> Iterator[str]:
         online = hamwise(folder / "no-home", "eval", "online", mail.index)
         costs[f"{count:,} messages"] = watched(online, limit=4 * _CUT_OFF)
     yield f"`eval online` on distinct messages with {_ORDINARY:,} bytes of text; one run each."
+    yield "Once a class passes the journal's limit, each pruning costs a rebuild."
     yield _growth(costs)
 
 

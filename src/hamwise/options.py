@@ -41,7 +41,13 @@ class Option:
                 return number
         elif isinstance(value, type(self.default)) and _holds_only_text(value):
             return value
-        raise UsageError(f"'{name}' must be {self._allowed()}, not {value!r}.")
+        # Free text may be a password, and a delivery's complaints end up in the mail log.
+        given = (
+            f", not {value!r}"
+            if self.words or self.between or isinstance(self.default, bool)
+            else ""
+        )
+        raise UsageError(f"'{name}' must be {self._allowed()}{given}.")
 
     def _number(self, value: object) -> float | None:
         if self.between is None:

@@ -68,3 +68,11 @@ def test_the_default_home(monkeypatch):
     assert default_home() == "/mine"
     monkeypatch.delenv("HAMWISE_HOME")
     assert default_home() == "/data/hamwise"
+
+
+def test_a_refused_setting_does_not_show_a_password(home):
+    home.mkdir()
+    (home / "config.toml").write_text('journal = ["postgresql://me:secret@db.example/mail"]')
+    complaint = hamwise("--home", home, "status", status=2).stderr
+    assert b"'journal' must be text" in complaint
+    assert b"secret" not in complaint
