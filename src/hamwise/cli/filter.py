@@ -73,11 +73,9 @@ def _marks(spool: Spool, home: str | None, user: str | None, model: str | None) 
     # Imported here, so that even a broken installation passes the mail on.
     from hamwise.config import Settings, default_home
     from hamwise.filter import Filter
-    from hamwise.mail.skimmer import Skimmer
+    from hamwise.mail.skimmer import skim_file
 
-    skimmer, message = Skimmer(), spool.rewound()
-    while piece := message.read(_PIECE):
-        skimmer.feed(piece)
+    letter = skim_file(spool.rewound())
     settings = Settings.load(home or default_home())
     with Filter(home, settings.but(model=model) if model else settings, hurried=True) as filter:
-        return marks_for(filter.classify(skimmer.letter(), user), settings.headers)
+        return marks_for(filter.classify(letter, user), settings.headers)

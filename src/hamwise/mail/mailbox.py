@@ -7,7 +7,7 @@ import os
 from hamwise.errors import HamwiseError
 from hamwise.mail import mbox
 from hamwise.mail.folders import IN_FOLDER, IN_MAILDIR, NAMED, files
-from hamwise.mail.skimmer import Skimmer, is_old_mac, skim
+from hamwise.mail.skimmer import is_old_mac, skim, skim_pieces
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ def messages_in(path: str, found: int = NAMED, section: Section | None = None) -
             for message in _numbered(letters, path):  # any text may open with the word From
                 yield message if message.number else _examined(message, start, found)
         elif not (path.endswith(".emlx") and _deleted_by_apple_mail(descriptor)):
-            letter = skim(start) if whole else _skimmed(_joined(start, rest))
+            letter = skim(start) if whole else skim_pieces(_joined(start, rest))
             yield _examined(Message(letter, path), start, found)
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from None
@@ -144,13 +144,6 @@ def _gunzipped(pieces: Iterator[bytes], path: str) -> Iterator[bytes]:
         raise damaged from None
     if not inflater.eof:
         raise damaged
-
-
-def _skimmed(pieces: Iterator[bytes]) -> Letter:
-    skimmer = Skimmer()
-    for piece in pieces:
-        skimmer.feed(piece)
-    return skimmer.letter()
 
 
 def _numbered(letters: Iterable[Letter], path: str) -> Iterator[Message]:

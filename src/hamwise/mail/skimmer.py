@@ -11,6 +11,12 @@ from cython.cimports.libc.string import memchr, memcmp, memcpy
 from hamwise.mail.letter import PLAIN_LIMIT, TEXT_LIMIT, Letter
 from hamwise.mail.structure import FINISHED, READ_HEADER, Structure
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import IO
+
+_PIECE = 1 << 16
 _HEADER_LIMIT = cython.declare(cython.Py_ssize_t, 16 * 1024)
 _FIELD_LIMIT = cython.declare(cython.Py_ssize_t, 2048)
 # Longer than any line that could be kept whole.
@@ -37,6 +43,17 @@ def skim(raw: bytes) -> Letter:
     skimmer = Skimmer()
     skimmer.take(raw, True)
     return skimmer.finish()
+
+
+def skim_pieces(pieces: Iterable[bytes]) -> Letter:
+    skimmer = Skimmer()
+    for piece in pieces:
+        skimmer.feed(piece)
+    return skimmer.letter()
+
+
+def skim_file(file: IO[bytes]) -> Letter:
+    return skim_pieces(iter(lambda: file.read(_PIECE), b""))
 
 
 @cython.ccall

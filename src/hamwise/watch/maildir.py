@@ -11,7 +11,7 @@ from typing import BinaryIO, TypeVar
 
 from hamwise.errors import HamwiseError
 from hamwise.mail.letter import Letter
-from hamwise.mail.skimmer import Skimmer, skim
+from hamwise.mail.skimmer import skim, skim_file
 from hamwise.store.files import make_folder, sync_folder
 from hamwise.watch.mailbox import Folder, Head, RefusedError, Regard, Role
 from hamwise.watch.roles import is_junk_name
@@ -23,7 +23,6 @@ _NAME = re.compile(r"(.*?)(?:([:;!]2,)([A-Za-z]*))?", re.DOTALL)
 # A synchroniser's number for the message, which would be wrong in another folder.
 _REMOTE_UID = re.compile(r",U=\d+(,FMD5=\w+)?")
 _END_OF_HEADER = re.compile(rb"\n\r?\n")
-_PIECE = 1 << 16
 _MOST_HEADER_BYTES = 1 << 20
 _CLOCK_STEP_SECONDS = 2.0  # of the coarsest file system
 _SECONDS_BETWEEN_LOOKS = 0.5
@@ -68,7 +67,7 @@ class Maildir:
             yield Head(key, when, letter)
 
     def letters(self, folder: str, keys: Sequence[str]) -> Iterator[tuple[str, Letter]]:
-        return self._read(folder, keys, _letter)
+        return self._read(folder, keys, skim_file)
 
     def move(self, folder: str, key: str, target: str, copied: bool = False) -> bool:
         """One rename, so no copy is ever left to finish."""
@@ -226,10 +225,3 @@ def _head(file: BinaryIO) -> tuple[float, Letter]:
             start = start[: end.end()]
             break
     return os.fstat(file.fileno()).st_mtime, skim(start)
-
-
-def _letter(file: BinaryIO) -> Letter:
-    skimmer = Skimmer()
-    while piece := file.read(_PIECE):
-        skimmer.feed(piece)
-    return skimmer.letter()

@@ -81,12 +81,9 @@ class Judging:
         try:
             # Imported here, so that even a broken installation passes the mail on.
             from hamwise.filter import Filter
-            from hamwise.mail.skimmer import Skimmer
+            from hamwise.mail.skimmer import skim_file
 
-            skimmer, file = Skimmer(), message.rewound()
-            while piece := file.read(_PIECE):
-                skimmer.feed(piece)
-            letter = skimmer.letter()
+            letter = skim_file(message.rewound())
             self._filter = self._filter or Filter(self._call.home, hurried=True)
             verdict = self._filter.classify(letter)
         except Exception as error:
