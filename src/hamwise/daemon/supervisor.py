@@ -24,6 +24,7 @@ from hamwise.daemon.log import say
 from hamwise.daemon.worker import SECONDS_TO_FINISH, Worker
 from hamwise.errors import describe
 from hamwise.filter import Filter
+from hamwise.filter.workers import cores
 
 #: Where it listens if it is told nothing.
 DEFAULTS = [("spamd", "127.0.0.1:1783"), ("milter", "127.0.0.1:11332"), ("http", "127.0.0.1:11333")]
@@ -92,18 +93,12 @@ def _checked_settings(home: str) -> Settings:
     return settings
 
 
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 class _Supervisor:
     def __init__(self, home: str, settings: Settings, listeners: list[Listener]) -> None:
         self._home = home
         self._settings = settings
         self._listeners = listeners
-        self._count = worker_count(settings, _cores())
+        self._count = worker_count(settings, cores())
         self._board = Board(self._count)
         self._lifeline, self._held_end = os.pipe()
         #: Each worker's number and starting time, by its process id.

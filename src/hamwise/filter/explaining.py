@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from hamwise.excerpt import Excerpt
 from hamwise.filter.explanation import Explanation, Neighbour, passages
 from hamwise.filter.judge import Judge
 from hamwise.filter.safe_senders import why_not_safe
@@ -56,6 +57,6 @@ def _neighbour(judge: Judge, number: int, vote: float, user: str) -> Neighbour:
     # Where users are told apart, shared lessons are somebody's mail too.
     theirs = journal.owner_of(number) == user and (user != SHARED or not judge.settings.per_user)
     packed = next(journal.letters([number])) if theirs else None
-    excerpt = excerpt_of(Letter.unpack(packed) if packed else Letter(b"", [], []))
+    excerpt = excerpt_of(Letter.unpack(packed)) if packed else Excerpt()
     sender, subject = (text.decode(errors="replace") for text in (excerpt.sender, excerpt.subject))
     return Neighbour(SPAM if vote > 0 else HAM, vote, sender, subject)
