@@ -7,7 +7,8 @@ import atheris
 # The compiled modules report their coverage themselves.
 _PARSERS_IN_PYTHON = [
     "hamwise.lab.corpus", "hamwise.lab.lines", "hamwise.lab.results",
-    "hamwise.mail.encodings", "hamwise.mail.mailbox", "hamwise.mail.marking", "hamwise.mail.mbox",
+    "hamwise.mail.encodings", "hamwise.mail.mailboxes.messages",
+    "hamwise.mail.marking", "hamwise.mail.mailboxes.mbox",
     "hamwise.protocols.http", "hamwise.protocols.milter", "hamwise.protocols.spamd",
     "hamwise.protocols.unpacking", "hamwise.store.export",
 ]  # fmt: skip

@@ -18,8 +18,8 @@ from hamwise.config import Settings
 from hamwise.errors import HamwiseError
 from hamwise.lab import results
 from hamwise.lab.corpus import Index
-from hamwise.mail import mbox
 from hamwise.mail.letter import Letter
+from hamwise.mail.mailboxes import mbox
 from hamwise.mail.marking import Marks, marked
 from hamwise.mail.reader import excerpt_of
 from hamwise.mail.skimmer import Skimmer, skim

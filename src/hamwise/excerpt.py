@@ -35,3 +35,13 @@ class Excerpt:
         self.recipients = recipients
         #: Makes the compression paper's text: the whole header, a blank line, every text part.
         self.whole = whole
+
+    def packed(self) -> tuple[object, ...]:
+        """All but `whole` as plain values, to send to another process."""
+        return self.header, self.subject, self.text, self.markup, self.sender, self.recipients
+
+    @staticmethod
+    def unpack(values: tuple[object, ...], whole: Callable[[], bytes]) -> Excerpt:
+        excerpt = Excerpt(*values)  # type: ignore[arg-type]
+        excerpt.whole = whole
+        return excerpt

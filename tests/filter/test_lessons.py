@@ -161,7 +161,10 @@ def test_threads_may_learn_classify_and_close_at_once(home, background):
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(work, range(1, 9)))
-    assert sum(head.ham + head.spam for head in filter.journal.heads().values()) == 30 + 8 * 10
+    assert (
+        sum(head.ham + head.spam for head in filter.journal.totals_by_owner().values())
+        == 30 + 8 * 10
+    )
     assert scores_of(filter, "ann") == rebuilt_scores(home, "ann")
     filter.close()
 
@@ -182,7 +185,7 @@ def test_a_verdict_does_not_wait_for_a_writer_even_to_note_a_users_first(home):
         with writer.journal.database.transaction():
             writer.journal.database.run("DELETE FROM lessons")
             assert scores(home) == expected != scores(home, "ann")
-        assert not writer.journal.head("ann").judged
+        assert not writer.journal.totals("ann").judged
 
 
 def test_trying_another_model_leaves_the_snapshot_and_forget_wipes_both(home):

@@ -78,7 +78,7 @@ def test_forget_waits_for_an_export_without_holding_up_lessons(home):
         filter.learn(SECRET, "ham")
         forgetting = threading.Thread(target=filter.forget, args=[SECRET])
         with closing(Journal(filter.journal.database.frozen())) as export:
-            export.heads()
+            export.totals_by_owner()
             forgetting.start()
             eventually(lambda: filter.label_of(SECRET) is None)
             taught(home, 1, 100)

@@ -7,7 +7,7 @@ from hamwise.errors import HamwiseError
 from hamwise.lab import results
 from hamwise.lab.corpus import Index, Item
 from hamwise.lab.mailboxes import Mailboxes
-from hamwise.mail.mailbox import messages
+from hamwise.mail.mailboxes.messages import messages
 
 SAVED = {
     "CRLF": lambda text: text.replace("\n", "\r\n"),

@@ -7,8 +7,8 @@ import pytest
 from letters import mbox, message
 
 from hamwise.errors import HamwiseError
-from hamwise.mail import mbox as splitting
-from hamwise.mail.mailbox import NO_HEADER, NOT_TEXT, messages
+from hamwise.mail.mailboxes import mbox as splitting
+from hamwise.mail.mailboxes.messages import NO_HEADER, NOT_TEXT, messages
 from hamwise.mail.skimmer import skim
 
 MAIL = [

@@ -108,7 +108,7 @@ def test_the_evidence_adds_up_to_the_score_and_only_doubtful_mail_is_read_closel
     with Filter.scratch() as filter:
         filter.learn_many(taught)
         explanations = [filter.explain(raw) for raw, _ in probes[::5]]
-        slope = filter._models.shared.trained.scale.slope
+        slope = filter._models.shared.trained.classifier.scale.slope
     for explanation in explanations:
         margin = explanation.verdict.margin
         weights = sum(piece.weight for part in explanation.parts.values() for piece in part)

@@ -52,7 +52,7 @@ def restored(content):
         try:
             return export.restore(journal, io.BytesIO(content), "x")["new"]
         except HamwiseError as error:
-            assert not journal.heads()
+            assert not journal.totals_by_owner()
             return str(error)
 
 

@@ -36,7 +36,7 @@ def contents(journal):
 
 
 def test_a_new_journal_is_empty_and_reading_makes_no_home(journal, home):
-    assert journal.heads() == {}
+    assert journal.totals_by_owner() == {}
     assert journal.news([""], 0) == ([], 0)
     assert journal.correspondence([""], "a@b.example") == (False, False)
     assert journal.remove("", [record(1).digest]) == journal.remove_owner("ann") == 0
@@ -100,7 +100,7 @@ def test_removing_by_class_and_by_owner(journal):
     assert list(journal.letters(numbers)) == [record(1).letter, None]
     assert journal.remove_owner("ann") == 1
     assert not journal.knows("ann")
-    assert list(journal.heads()) == ["bob"]
+    assert list(journal.totals_by_owner()) == ["bob"]
     assert journal.correspondents() == [("bob", "x@y.example", 0)]
 
 
@@ -127,7 +127,7 @@ def test_a_change_that_fails_halfway_leaves_nothing(journal):
 def test_a_frozen_view_sees_one_moment(journal):
     journal.add("", [record(1)], 100)
     with closing(Journal(journal.database.frozen())) as frozen:
-        assert frozen.head("").ham == 1
+        assert frozen.totals("").ham == 1
         journal.add("", [record(1, True), record(2)], 100)
         assert contents(frozen) == [("", record(1).letter, False, 1000)]
 

@@ -61,7 +61,7 @@ class Person:
 
     def lessons(self):
         with Filter(self.home) as filter:
-            head = filter.journal.head("")
+            head = filter.journal.totals("")
             return head.ham, head.spam
 
     def where(self, raw):

@@ -19,9 +19,9 @@ from hamwise.cli.parser import add_model_option, open_filter
 from hamwise.cli.progress import counted
 from hamwise.cli.reading import FILES_A_TASK, Sources, shared_out
 from hamwise.errors import HamwiseError, UsageError, describe
-from hamwise.mail.folders import files
 from hamwise.mail.letter import Letter
-from hamwise.mail.mailbox import messages_in
+from hamwise.mail.mailboxes.folders import files
+from hamwise.mail.mailboxes.messages import messages_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

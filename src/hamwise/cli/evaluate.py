@@ -29,8 +29,8 @@ from hamwise.filter.workers import cores
 from hamwise.lab import results, runs
 from hamwise.lab.corpus import Corpus, Index
 from hamwise.lab.summary import summarise, table
-from hamwise.mail.folders import files
-from hamwise.mail.mailbox import messages_in
+from hamwise.mail.mailboxes.folders import files
+from hamwise.mail.mailboxes.messages import messages_in
 from hamwise.models.spec import Spec
 from hamwise.verdict import HAM, SPAM
 

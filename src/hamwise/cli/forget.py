@@ -9,7 +9,7 @@ import argparse
 
 from hamwise.cli.parser import add_model_option, open_filter
 from hamwise.cli.progress import counted
-from hamwise.mail.mailbox import messages
+from hamwise.mail.mailboxes.messages import messages
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

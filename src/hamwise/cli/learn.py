@@ -18,8 +18,8 @@ from hamwise.cli.parser import add_model_option, open_filter
 from hamwise.cli.progress import counted
 from hamwise.cli.reading import Sources, shared_out
 from hamwise.errors import HamwiseError, UsageError
-from hamwise.mail.folders import files
-from hamwise.mail.mailbox import NO_HEADER, messages_in
+from hamwise.mail.mailboxes.folders import files
+from hamwise.mail.mailboxes.messages import NO_HEADER, messages_in
 from hamwise.store.batch import Batch
 from hamwise.store.journal import Record
 from hamwise.verdict import HAM, SPAM

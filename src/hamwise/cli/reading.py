@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from hamwise.filter.workers import cores, in_order
-from hamwise.mail.mailbox import sections
+from hamwise.mail.mailboxes.messages import sections
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
     from typing import TypeVar
 
-    from hamwise.mail.mailbox import Section
+    from hamwise.mail.mailboxes.messages import Section
 
     #: Places in the list of files, each with the section of the file to read, or None for all.
     Task = list[tuple[int, Section | None]]

@@ -7,7 +7,7 @@ from itertools import chain
 from hamwise.cli.progress import counted
 from hamwise.errors import HamwiseError
 from hamwise.filter.safe_senders import note_sent
-from hamwise.mail.mailbox import messages
+from hamwise.mail.mailboxes.messages import messages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -47,7 +47,7 @@ def _remove(filter: Filter, name: str) -> None:
 
 
 def _list(filter: Filter, as_json: bool) -> None:
-    heads = sorted(filter.journal.heads().items())
+    heads = sorted(filter.journal.totals_by_owner().items())
     users = [(user, head) for user, head in heads if user != SHARED and head.ham + head.spam]
     trusted = set(map(filter.settings.user, filter.settings.trusted_users))
     if not as_json:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     #: Passes items on and counts them, given what is being done and how many there are.
     Progress = Callable[[Iterable[Excerpt | None], str, int], Iterable[Excerpt | None]]
-    Parts = tuple[bytes, bytes, bytes, bytes, bytes, bytes]
+    Parts = tuple[object, ...]
 
 # Fewer lessons than this are read sooner than a worker starts.
 _WORTH_A_WORKER = 400
@@ -42,7 +42,7 @@ class Excerpts:
 
             try:
                 for parts in in_order(self._parts, [numbers], 1) if cores() > 1 else ():
-                    yield parts and Excerpt(*parts, self._whole(numbers[done]))
+                    yield Excerpt.unpack(parts, self._whole(numbers[done])) if parts else None
                     done += 1
             except (HamwiseError, OSError):
                 pass  # the rest is read here, and a fault of the journal's comes up again
@@ -54,11 +54,7 @@ class Excerpts:
 
     def _parts(self, numbers: Sequence[int]) -> Iterator[Parts | None]:
         for it in self._read(numbers):
-            yield (
-                (it.header, it.subject, it.text, it.markup, it.sender, it.recipients)
-                if it
-                else None
-            )
+            yield it.packed() if it else None
 
     def _whole(self, number: int) -> Callable[[], bytes]:
         """Few models ask for it, so it is not sent. If it is gone by then, a rebuild follows."""

@@ -193,7 +193,7 @@ class Filter:
 
     def _awaits_other_class(self) -> bool:
         """A model of one class would be thrown away at the next call, so a verdict may build it."""
-        head = self.journal.head(SHARED)
+        head = self.journal.totals(SHARED)
         return not (head.ham and head.spam)
 
     def _changed(self, owner: str) -> None:

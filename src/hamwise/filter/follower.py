@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
-    from hamwise.models.spec import Spec
+    from hamwise.filter.kinds import Kind
     from hamwise.store.journal import Entry, Journal
     from hamwise.store.snapshot import Snapshot
 
@@ -36,13 +36,13 @@ class Follower:
     """The model of some owners' lessons, and its snapshot if it has one."""
 
     def __init__(
-        self, journal: Journal, owners: Sequence[str], spec: Spec, snapshot: Snapshot | None
+        self, journal: Journal, owners: Sequence[str], kind: Kind, snapshot: Snapshot | None
     ) -> None:
         self.owners = owners
         self.trained: Trained | None = None
         self.excerpts = Excerpts(journal)
         self._journal = journal
-        self._spec = spec
+        self._kind = kind
         self._snapshot = snapshot
         self._busy = RLock()
         self._saved = 0
@@ -106,7 +106,7 @@ class Follower:
         if self._busy.acquire(blocking=False):
             try:
                 if self.trained:
-                    self.trained.model.rest()
+                    self.trained.classifier.rest()
             finally:
                 self._busy.release()
 
@@ -132,7 +132,7 @@ class Follower:
         trained = self._usable() or self._load()
         wanted = target()
         if trained is None and not wanted:
-            trained = self.trained = Trained(self._spec, Tables(), self.excerpts)
+            trained = self.trained = Trained(self._kind, Tables(), self.excerpts)
         if trained is None:
             rebuild = ALWAYS
         elif wanted == trained.fingerprint or (rebuild == NEVER and wanted == self._left_to_others):
@@ -171,10 +171,10 @@ class Follower:
             entries, total = self._journal.news(self.owners, 0)
             if fingerprint(entries) != total:
                 raise self._journal.database.damaged("its lessons differ from its totals")
-            trained = Trained(self._spec, Tables(), self.excerpts)
+            trained = Trained(self._kind, Tables(), self.excerpts)
             trained.build(entries)
         if self._snapshot:
-            trained.model.rest()
+            trained.classifier.rest()
         self.trained, self._left_to_others = trained, OUTDATED
 
     def _missing(self, trained: Trained) -> list[Entry] | None:
@@ -196,7 +196,7 @@ class Follower:
     def _stored(self) -> Trained | None:
         tables = self._snapshot.load() if self._snapshot and not self._distrusted else None
         try:
-            return Trained(self._spec, tables, self.excerpts) if tables else None
+            return Trained(self._kind, tables, self.excerpts) if tables else None
         except DamagedSnapshotError:
             self._distrusted = True
             return None

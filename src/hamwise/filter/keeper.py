@@ -60,12 +60,12 @@ class Keeper:
             era = (last_removal, journal.database.reopened)
             known = journal.known_correspondents
             if models.heads is None or known is None or era != self._era or tick < self._tick:
-                changed = journal.heads()
+                changed = journal.totals_by_owner()
                 journal.known_correspondents = set(journal.correspondents())
                 earlier, models.heads = models.heads or changed, changed
                 self._sweep_is_due = True
             elif tick > self._tick:
-                changed = journal.heads(self._tick)
+                changed = journal.totals_by_owner(self._tick)
                 known.update(journal.correspondents(self._tick))
                 earlier = {user: models.heads[user] for user in changed if user in models.heads}
                 models.heads.update(changed)

@@ -11,24 +11,29 @@ from hamwise import __version__
 from hamwise.config import Settings
 from hamwise.errors import HamwiseError, TemporaryError
 from hamwise.filter.follower import ALWAYS, NEVER, Follower
+from hamwise.filter.kinds import Kind, personal_kind, shared_kind
 from hamwise.models.spec import Spec
 from hamwise.store import OTHER_FOLDER, SHARED_FOLDER, USERS_FOLDER
 from hamwise.store.files import Folder
-from hamwise.store.journal import SHARED, Head, fingerprint
-from hamwise.store.snapshot import Snapshot
+from hamwise.store.journal import SHARED, Totals, fingerprint
+from hamwise.store.snapshot import DamagedSnapshotError, Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
+    from typing import TypeVar
 
     from hamwise.filter.trained import Trained
+    from hamwise.models.classifier import Classifier
     from hamwise.store.journal import Journal
+
+    Answer = TypeVar("Answer")
 
 # Personal layers beyond this are dropped from memory, those loaded longest ago first.
 _PERSONAL_BYTES = 720 << 20
-_NO_LESSONS = Head()
+_NO_LESSONS = Totals()
 # While the journal is out of reach, a user's layer is whatever their snapshot holds.
-_UNKNOWN = Head(ham=1, judged=True)
+_UNKNOWN = Totals(ham=1, judged=True)
 
 
 class Models:
@@ -36,24 +41,38 @@ class Models:
         self, home: str | None, settings: Settings, journal: Journal, rebuild: int
     ) -> None:
         self.journal = journal
-        self.spec = Spec.parse(settings.model)
+        self.settings = settings
+        self.kind = shared_kind(settings)
         self.rebuild = rebuild
         self._home = home
         owners = sorted({SHARED, *map(settings.user, settings.trusted_users)})
         used, self._unused_folder = SHARED_FOLDER, OTHER_FOLDER
         if home and not _is_configured(settings.model, home):
             used, self._unused_folder = OTHER_FOLDER, SHARED_FOLDER
-        snapshot = self._snapshot(used, self.spec, mapped=rebuild != NEVER)
-        self.shared = Follower(journal, owners, self.spec, snapshot)
+        snapshot = self._snapshot(used, self.kind, mapped=rebuild != NEVER)
+        self.shared = Follower(journal, owners, self.kind, snapshot)
         self.personal: dict[str, Follower] = {}
         #: Every owner's head, if a background thread keeps them; else the journal is asked.
-        self.heads: dict[str, Head] | None = None
+        self.heads: dict[str, Totals] | None = None
         #: Users whose layer or its snapshot is out of date, and users who got a first verdict.
         self.behind: set[str] = set()
         self.judged: set[str] = set()
         self._sizes: dict[str, int] = {}
         self._size = 0
         self._counting = RLock()
+
+    def consult(
+        self, user: str, question: Callable[[Classifier, Classifier | None], Answer]
+    ) -> Answer:
+        """Put a question to the shared classifier and the user's own, while neither changes."""
+        while True:
+            shared, own = self.current(user)
+            try:
+                with shared, own or memoryview(b""):
+                    if not (shared.torn or (own and own.torn)):
+                        return question(shared.classifier, own.classifier if own else None)
+            except DamagedSnapshotError:
+                self.shared.distrust(shared)
 
     def current(self, user: str) -> tuple[Trained, Trained | None]:
         """The shared model and the user's layer, as new as this filter's patience allows."""
@@ -101,12 +120,10 @@ class Models:
 
     def follower(self, user: str) -> Follower:
         if (follower := self.personal.get(user)) is None:
-            from hamwise.models.personal import Personal
-
-            spec = Spec("personal", Personal, {})
+            kind = personal_kind(self.settings)
             # Not mapped, since each map holds a file open, and there may be thousands.
-            snapshot = self._snapshot((*USERS_FOLDER, _folder_name(user)), spec, mapped=False)
-            follower = Follower(self.journal, [user], spec, snapshot)
+            snapshot = self._snapshot((*USERS_FOLDER, _folder_name(user)), kind, mapped=False)
+            follower = Follower(self.journal, [user], kind, snapshot)
             follower = self.personal.setdefault(user, follower)
         return follower
 
@@ -132,8 +149,8 @@ class Models:
         """Leave no trace in any snapshot of the lessons that a user took back."""
         self.settle(user)
         self.shared.wipe()  # it may date from when this user was a trusted one
-        unused = self._snapshot(self._unused_folder, self.spec, mapped=True)
-        Follower(self.journal, self.shared.owners, self.spec, unused).wipe()
+        unused = self._snapshot(self._unused_folder, self.kind, mapped=True)
+        Follower(self.journal, self.shared.owners, self.kind, unused).wipe()
         if user != SHARED:
             self.follower(user).wipe()
             if not self._target([user]):
@@ -155,7 +172,7 @@ class Models:
     def sweep(self) -> None:
         """Delete the layers of users who were removed, perhaps on another machine."""
         loaded, folders = set(self.personal), self._folders()  # first, so that none is too new
-        users = self.journal.heads()
+        users = self.journal.totals_by_owner()
         for user in loaded.difference(users):
             self.drop(user)
         self._remove_folders(folders.difference(map(_folder_name, users)))
@@ -181,17 +198,17 @@ class Models:
                 for other in list(self._sizes)[: len(self._sizes) // 20 + 1]:
                     self.drop(other)
 
-    def _head(self, owner: str) -> Head:
+    def _head(self, owner: str) -> Totals:
         heads = self.heads
-        return self.journal.head(owner) if heads is None else heads.get(owner, _NO_LESSONS)
+        return self.journal.totals(owner) if heads is None else heads.get(owner, _NO_LESSONS)
 
     def _target(self, owners: Sequence[str]) -> int:
         if len(owners) == 1:
             return self._head(owners[0]).fingerprint
         return fingerprint((), sum(self._head(owner).fingerprint for owner in owners))
 
-    def _snapshot(self, names: tuple[str, ...], spec: Spec, mapped: bool) -> Snapshot | None:
-        stamp = f"hamwise {__version__} {spec} {spec.kind.REVISION} {os.uname().machine}"
+    def _snapshot(self, names: tuple[str, ...], kind: Kind, mapped: bool) -> Snapshot | None:
+        stamp = f"hamwise {__version__} {kind.name} {os.uname().machine}"
         return Snapshot(self._home, names, stamp, mapped) if self._home else None
 
     def _folders(self) -> set[str]:

@@ -62,11 +62,12 @@ class Status:
 
 
 def status_of(models: Models, user: str, home: str | None) -> Status:
-    heads = models.journal.heads()
+    heads = models.journal.totals_by_owner()
     shared = {owner: heads[owner] for owner in models.shared.owners if owner in heads}
     own = {user: heads[user]} if user != SHARED and user in heads else {}
     shown = (shared if user == SHARED else own).values()
-    trained = models.updated(models.follower(user) if own else models.shared, models.rebuild)
+    cost = models.settings.ham_cost
+    mistakes = models.consult(user, lambda shared, own: (own or shared).mistakes(cost))
     users = {name: head for name, head in heads.items() if name != SHARED and head.ham + head.spam}
     unjudged = {name for name, head in users.items() if not head.judged and user in (SHARED, name)}
     counted = [*shared.values(), *own.values()]
@@ -76,9 +77,9 @@ def status_of(models: Models, user: str, home: str | None) -> Status:
         max(0, LESSONS_NEEDED - sum(head.ham for head in counted)),
         max(0, LESSONS_NEEDED - sum(head.spam for head in counted)),
         max((head.time for head in shown if head.ham + head.spam), default=None),
-        *trained.scale.corrections(),
+        *mistakes,
         disk_use(home) if home else 0,
-        str(models.spec),
+        str(models.kind.spec),
         len(users),
         sorted(unjudged - models.judged),
     )

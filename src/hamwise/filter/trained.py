@@ -7,7 +7,6 @@ from time import sleep
 
 from hamwise.excerpt import Excerpt
 from hamwise.models.base import Lesson
-from hamwise.models.scale import Scale
 from hamwise.store.journal import fingerprint
 from hamwise.store.order import Balance, training_order
 
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from hamwise.filter.excerpts import Excerpts
-    from hamwise.models.spec import Spec
+    from hamwise.filter.kinds import Kind
     from hamwise.models.tables import Tables
     from hamwise.store.journal import Entry
 
@@ -27,15 +26,14 @@ OUTDATED = -1
 class Trained:
     """Use the model inside `with`, so that it is never seen with half a lesson."""
 
-    __slots__ = ("_excerpts", "_place", "_readers", "_turn", "model", "scale", "tables", "torn")
+    __slots__ = ("_excerpts", "_place", "_readers", "_turn", "classifier", "tables", "torn")
 
-    def __init__(self, spec: Spec, tables: Tables, excerpts: Excerpts) -> None:
+    def __init__(self, kind: Kind, tables: Tables, excerpts: Excerpts) -> None:
         self.tables = tables
         # The fingerprint, the last lesson's number, and the five figures of the balance.
         self._place = tables.open("place", 7 * 8).view("q")
         self._excerpts = excerpts
-        self.model = spec.build(tables, _Recall(excerpts, self._place))
-        self.scale = Scale(tables)
+        self.classifier = kind.build(tables, _Recall(excerpts, self._place))
         #: A lesson failed halfway, so the model must not be used.
         self.torn = False
         self._turn = allocate_lock()
@@ -61,7 +59,7 @@ class Trained:
     def build(self, entries: list[Entry]) -> None:
         """Teach a new model, which nobody uses yet, all its lessons."""
         for lesson in self._lessons(training_order(entries)):
-            self.scale.note(lesson.spam, self.model.learn(lesson))
+            self.classifier.learn(lesson)
         self._advance(entries)
 
     def append(self, entries: list[Entry]) -> None:
@@ -70,7 +68,7 @@ class Trained:
                 while self._readers:
                     sleep(0.00002)
                 try:
-                    self.scale.note(lesson.spam, self.model.learn(lesson))
+                    self.classifier.learn(lesson)
                     self._advance([entry])
                 except BaseException:
                     self.torn = True

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 
 from hamwise.errors import HamwiseError
 from hamwise.lab.lines import bad_line, numbered_lines
-from hamwise.mail.folders import IN_MAILDIR
 from hamwise.mail.letter import Letter
-from hamwise.mail.mailbox import messages_in
+from hamwise.mail.mailboxes.folders import IN_MAILDIR
+from hamwise.mail.mailboxes.messages import messages_in
 from hamwise.verdict import HAM, SPAM
 
 UNKNOWN = "unknown"

@@ -11,7 +11,7 @@ from email.utils import mktime_tz, parsedate_tz
 from hamwise.errors import HamwiseError
 from hamwise.lab.corpus import Corpus, Item
 from hamwise.mail.letter import Letter
-from hamwise.mail.mailbox import NO_HEADER, Message
+from hamwise.mail.mailboxes.messages import NO_HEADER, Message
 from hamwise.store.order import interleaved
 from hamwise.verdict import HAM, SPAM
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import cython
-
 from hamwise.excerpt import Excerpt
+from hamwise.mail.body import Body
 from hamwise.mail.fields import addresses, subject_text
 from hamwise.mail.header import telling_header, whole_header
 from hamwise.mail.letter import Letter
@@ -18,44 +17,17 @@ def read(raw: bytes) -> Excerpt:
 
 
 def excerpt_of(letter: Letter) -> Excerpt:
-    texts, links, tags = [], [], []
-    for part, text in letter.texts():
-        if part.html:
-            text, its_links, its_tags = _split_html(text)
-            links.append(its_links)
-            tags.append(its_tags)
-        texts.append(text)
+    body = Body(letter)
     senders = addresses(letter.value(b"from"))
     return Excerpt(
         telling_header(letter.header),
         subject_text(letter.value(b"subject")),
-        tidy(b" ".join(texts)),
-        _markup(letter.attachments, links, tags),
+        body.text,
+        body.markup,
         senders[-1] if senders else b"",
         b" ".join(addresses(letter.value(b"to") + b"," + letter.value(b"cc"))),
         lambda: _whole(letter),
     )
-
-
-_html = None
-
-
-@cython.cfunc
-def _split_html(text: bytes) -> tuple[bytes, bytes, bytes]:
-    """Its modules are loaded when first needed, which spares a delivery of plain text."""
-    global _html
-    if _html is None:
-        from hamwise.mail.html import split_html
-
-        _html = split_html
-    return _html(text)
-
-
-@cython.cfunc
-def _markup(attachments: list[bytes], links: list[bytes], tags: list[bytes]) -> bytes:
-    if not tags and not any(attachments):
-        return b""
-    return b"\n".join([tidy(b" ".join(kind)) for kind in (attachments, links, tags)])
 
 
 def _whole(letter: Letter) -> bytes:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hamwise.store.database import chunks, places
-from hamwise.store.records import CORRECTED, KNOWN, NEW, Head, checksum_of, fingerprint
+from hamwise.store.records import CORRECTED, KNOWN, NEW, Totals, checksum_of, fingerprint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class Change:
         """Delete the rows of `dropped`, and count `added`, whose rows the caller inserts."""
         for some in chunks([number for number, _, _ in dropped]):
             self.database.run(f"DELETE FROM lessons WHERE number IN ({places(some)})", some)
-        head = head_of(self.database, owner)
+        head = totals_of(self.database, owner)
         more_spam = sum(entry[2] for entry in added) - sum(entry[2] for entry in dropped)
         head.spam += more_spam
         head.ham += len(added) - len(dropped) - more_spam
@@ -90,10 +90,10 @@ class Change:
         )
 
 
-def head_of(database: Database, owner: str) -> Head:
+def totals_of(database: Database, owner: str) -> Totals:
     query = "SELECT ham, spam, fingerprint, time, judged FROM owners WHERE owner = ?"
     rows = database.rows(query, (owner,))
-    return Head(*rows[0]) if rows else Head()
+    return Totals(*rows[0]) if rows else Totals()
 
 
 def find(

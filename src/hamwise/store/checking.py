@@ -24,7 +24,9 @@ def check_journal(journal: Journal) -> int:
             sums = counted.setdefault(owner, [0, 0, 0])
             sums[record.spam] += 1
             sums[2] = fingerprint([(number, record.digest, record.spam)], sums[2])
-        stored = {owner: [h.ham, h.spam, h.fingerprint] for owner, h in frozen.heads().items()}
+        stored = {
+            owner: [h.ham, h.spam, h.fingerprint] for owner, h in frozen.totals_by_owner().items()
+        }
         if counted != {owner: sums for owner, sums in stored.items() if any(sums)}:
             raise database.damaged("its lessons differ from its totals")
         if number > frozen.ticks()[0]:

@@ -98,7 +98,7 @@ def read(file: IO[bytes], name: str) -> Iterator[Item]:
 
 
 def _items_of(journal: Journal) -> Iterator[Item]:
-    heads = journal.heads()
+    heads = journal.totals_by_owner()
     yield {"kind": "hamwise export", "version": VERSION}
     for _, owner, record in journal.lessons():
         yield {

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from hamwise.store.change import Change, find, head_of
+from hamwise.store.change import Change, find, totals_of
 from hamwise.store.database import AT_ONCE, chunks, places
 from hamwise.store.records import (
     CORRECTED,
     KNOWN,
     NEW,
     Entry,
-    Head,
     Record,
+    Totals,
     checksum_of,
     fingerprint,
 )
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
     Item = TypeVar("Item")
 
-__all__ = ["CORRECTED", "KNOWN", "NEW", "SHARED", "Entry", "Head", "Journal", "Record"]
+__all__ = ["CORRECTED", "KNOWN", "NEW", "SHARED", "Entry", "Journal", "Record", "Totals"]
 __all__ += ["batches", "fingerprint"]
 
 #: The owner of lessons that teach everyone.
@@ -66,7 +66,7 @@ class Journal:
         with self.database.transaction():
             change = Change(self.database, len(records))
             outcomes = change.add([(owner, record) for record in records], older_too=True)
-            head = self.head(owner)
+            head = self.totals(owner)
             for spam, count in enumerate((head.ham, head.spam)):
                 if count > limit:
                     change.prune(owner, spam, count - limit * 3 // 4)
@@ -98,7 +98,7 @@ class Journal:
             return 0
         with self.database.transaction():
             tick = Change(self.database).tick
-            head = self.head(owner)
+            head = self.totals(owner)
             for table in ("lessons", "owners", "correspondents"):
                 self.database.run(f"DELETE FROM {table} WHERE owner = ?", (owner,))
             self.database.run("UPDATE counter SET last_removal = ?", (tick,))
@@ -117,16 +117,16 @@ class Journal:
         )
         return bool(self.database.rows(query, (owner, owner)))
 
-    def head(self, owner: str) -> Head:
-        return head_of(self.database, owner)
+    def totals(self, owner: str) -> Totals:
+        return totals_of(self.database, owner)
 
-    def heads(self, since: int = 0) -> dict[str, Head]:
+    def totals_by_owner(self, since: int = 0) -> dict[str, Totals]:
         """The head of every owner whose lessons changed after a tick."""
         rows = self.database.rows(
             "SELECT owner, ham, spam, fingerprint, time, judged FROM owners WHERE tick > ?",
             (since,),
         )
-        return {owner: Head(*head) for owner, *head in rows}
+        return {owner: Totals(*head) for owner, *head in rows}
 
     def ticks(self) -> tuple[int, int]:
         """The ticks of the last change, and of the last removal of an owner."""

@@ -32,7 +32,7 @@ class Record:
         self.time = int(time()) if when is None else when
 
 
-class Head:
+class Totals:
     """What one owner has taught, in sum."""
 
     __slots__ = ("fingerprint", "ham", "judged", "spam", "time")

@@ -86,7 +86,7 @@ def clearance(
     filter: Filter, user: str, memory: Memory, say: Callable[[str], None]
 ) -> float | None:
     """The caution with which mail may be moved; None if it may not be. Checks if that is due."""
-    heads = [filter.journal.head(owner) for owner in {SHARED, user}]
+    heads = [filter.journal.totals(owner) for owner in {SHARED, user}]
     now = {
         "setup": [filter.settings.model, filter.settings.ham_cost],
         "ham": (ham := sum(head.ham for head in heads)),

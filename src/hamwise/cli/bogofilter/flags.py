@@ -6,7 +6,7 @@ import os
 import sys
 
 from hamwise.errors import HamwiseError
-from hamwise.mail.folders import files
+from hamwise.mail.mailboxes.folders import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import os
 from hamwise import __version__
 from hamwise.cli.main import complain, printable
 from hamwise.errors import describe
-from hamwise.mail.folders import NAMED
+from hamwise.mail.mailboxes.folders import NAMED
 from hamwise.mail.marking import ERROR_MARKS, Marks, marked
 from hamwise.mail.spool import Spool
 from hamwise.verdict import HAM, SPAM, UNSURE
@@ -124,7 +124,7 @@ def _spooled(path: str) -> Spool:
 
 
 def _starts(file: IO[bytes]) -> list[int]:
-    from hamwise.mail.mbox import LOOK_AHEAD, is_mbox, next_message
+    from hamwise.mail.mailboxes.mbox import LOOK_AHEAD, is_mbox, next_message
 
     starts, offset = [0], 0
     if not is_mbox(file.read(LOOK_AHEAD)):

@@ -8,7 +8,7 @@ import sys
 from hamwise.cli.main import complain
 from hamwise.cli.progress import counted
 from hamwise.filter import Filter
-from hamwise.mail.mailbox import EMPTY, NOT_TEXT, messages_in
+from hamwise.mail.mailboxes.messages import EMPTY, NOT_TEXT, messages_in
 from hamwise.verdict import HAM, SPAM
 
 TYPE_CHECKING = False

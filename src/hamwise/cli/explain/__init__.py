@@ -21,7 +21,7 @@ from hamwise.cli.main import printable
 from hamwise.cli.parser import add_model_option, open_filter
 from hamwise.errors import UsageError
 from hamwise.mail.letter import Letter
-from hamwise.mail.mailbox import messages
+from hamwise.mail.mailboxes.messages import messages
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from hamwise.errors import HamwiseError
-from hamwise.mail import mbox
-from hamwise.mail.folders import IN_FOLDER, IN_MAILDIR, NAMED, files
+from hamwise.mail.mailboxes import mbox
+from hamwise.mail.mailboxes.folders import IN_FOLDER, IN_MAILDIR, NAMED, files
 from hamwise.mail.skimmer import is_old_mac, skim, skim_pieces
 
 TYPE_CHECKING = False

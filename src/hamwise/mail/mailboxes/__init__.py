@@ -1,0 +1,1 @@
+"""The formats that mail is kept in: message files, mbox, Maildir and folders of them."""
