@@ -41,6 +41,11 @@ class Verdict:
         points = self.score - self.threshold + REQUIRED_POINTS
         return points if self.label == SPAM else min(points, REQUIRED_POINTS - 0.1)
 
+    @property
+    def reasons(self) -> list[str]:
+        """Why, in a few sentences, the weightiest first."""
+        return []
+
     def _fields(self) -> tuple[str, float, float, float, bool]:
         return self.label, self.score, self.threshold, self.margin, self.ready
 

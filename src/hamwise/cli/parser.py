@@ -19,12 +19,18 @@ if TYPE_CHECKING:
 #: Each command's module in this package, and what it does. A module has `configure(parser)` and
 #: `run(arguments) -> int`; its docstring, with examples, is the command's help.
 COMMANDS = {
+    "setup": ("setup", "connect a mailbox, and keep it sorted from now on"),
     "learn": ("learn", "teach it ham and spam"),
     "forget": ("forget", "take lessons back"),
     "classify": ("classify", "give a verdict on each message"),
     "filter": ("filter", "add the verdict headers to one message"),
     "explain": ("explain", "show why a message gets its verdict"),
     "status": ("status", "say whether it is working, and what to do next"),
+    "history": ("history", "list what it decided"),
+    "lessons": ("lessons", "list what it was taught, and by whom"),
+    "undo": ("undo", "take lessons back, and restore those they overrode"),
+    "senders": ("senders", "list, allow and block senders"),
+    "web": ("web", "open the console, to see and correct in a browser"),
     "eval": ("evaluate", "measure a filter on labelled mail"),
     "serve": ("serve", "answer mail servers over spamd, milter and HTTP"),
     "watch": ("watch", "keep a Maildir or an IMAP account sorted"),

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import sys
 
-from hamwise.config import serve, watch
+from hamwise.config import accounts, lessons, serve, verdicts, watch
 from hamwise.errors import UsageError
-from hamwise.options import Option, resolve
+from hamwise.options import resolve
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,18 +16,11 @@ if TYPE_CHECKING:
 FILE_NAME = "config.toml"
 
 OPTIONS = {
-    "model": Option("cascade"),
-    "ham_cost": Option(10.0, between=(0.01, 1e9)),
-    "headers": Option("all", words=("all", "own")),
-    "max_lessons": Option(20_000, between=(10, 10_000_000)),
-    "never_spam": Option([]),
-    "journal": Option(""),
-    "per_user": Option(False),
-    "trusted_users": Option([]),
-    "aliases": Option({}),
-    "max_user_lessons": Option(2_000, between=(10, 10_000_000)),
+    **verdicts.OPTIONS,
+    **lessons.OPTIONS,
     **serve.OPTIONS,
     **watch.OPTIONS,
+    **accounts.OPTIONS,
 }
 
 
