@@ -5,14 +5,11 @@ from __future__ import annotations
 import os
 
 from hamwise.config import Settings, default_home
-from hamwise.errors import TemporaryError, UsageError
-from hamwise.filter import forks
-from hamwise.filter.follower import ALWAYS, IF_FREE, NEVER
+from hamwise.errors import UsageError
 from hamwise.filter.judge import Judge
 from hamwise.filter.models import Models
 from hamwise.mail.letter import Letter
 from hamwise.mail.skimmer import skim
-from hamwise.store import open_journal
 from hamwise.store.journal import CORRECTED, KNOWN, NEW, SHARED, Record, batches
 from hamwise.verdict import HAM, SPAM
 
@@ -22,8 +19,8 @@ if TYPE_CHECKING:
 
     from hamwise.filter.excerpts import Progress
     from hamwise.filter.explanation import Explanation
-    from hamwise.filter.keeper import Keeper
     from hamwise.filter.status import Status
+    from hamwise.store.journal import Journal
     from hamwise.verdict import Verdict
 
     #: The bytes of one message, or what `mail.skimmer` made of them.
@@ -47,40 +44,29 @@ class Filter:
         background: bool = False,
     ) -> None:
         home = os.path.abspath(os.path.expanduser(home or default_home()))
-        rebuild = NEVER if background else IF_FREE if hurried else ALWAYS
-        self._open(home, settings or Settings.load(home), rebuild)
-        forks.watch_over(self)
+        self._open(Models(home, settings or Settings.load(home), hurried, background))
 
     @classmethod
     def scratch(cls, settings: Settings | None = None) -> Filter:
         """A filter with no home, whose lessons are gone when it is closed."""
         scratch = cls.__new__(cls)
-        scratch._open(None, (settings or Settings()).but(journal=""), ALWAYS)
+        scratch._open(Models(None, (settings or Settings()).but(journal="")))
         return scratch
 
-    def _open(self, home: str | None, settings: Settings, rebuild: int) -> None:
-        self.home = home
-        self.settings = settings
-        self.journal = open_journal(
-            home, settings.journal, hurried=rebuild == IF_FREE, background=rebuild == NEVER
-        )
-        self._models = Models(home, settings, self.journal, rebuild)
-        self._judge = Judge(self._models, settings)
-        self._taught: set[str] = set()
-        self._keeper: Keeper | None = None
-        if rebuild == NEVER:
-            from hamwise.filter import keeper
+    def _open(self, models: Models) -> None:
+        self.home = models.home
+        self.settings = models.settings
+        self._models = models
+        self._judge = Judge(models, models.settings)
 
-            self._keeper = keeper.Keeper(self._models, self)
-
-    def _start_afresh(self) -> None:
-        """In a forked child, which has no thread to leave its rebuilds to."""
-        self._open(self.home, self.settings, ALWAYS if self._keeper else self._models.rebuild)
+    @property
+    def journal(self) -> Journal:
+        """Do not keep it: a forked child gets another."""
+        return self._models.journal
 
     def run_as_command(self, progress: Progress, may_fork: bool = True) -> None:
         """Have long rebuilds show their progress, and fork a worker that reads ahead."""
-        excerpts = self._models.shared.excerpts
-        excerpts.progress, excerpts.may_fork = progress, may_fork and self.home is not None
+        self._models.run_as_command(progress, may_fork)
 
     def classify(self, raw: Mail, user: str | None = None) -> Verdict:
         return self._judge.verdict(_letter(raw), self.settings.user(user))
@@ -113,7 +99,7 @@ class Filter:
             for outcome in self.journal.add(owner, batch, limit):
                 tally[outcome] += 1
             if tally[NEW] or tally[CORRECTED]:
-                self._changed(owner)
+                self._models.changed(owner)
         return tally
 
     def forget(self, raw: Mail, user: str | None = None, label: str | None = None) -> bool:
@@ -127,7 +113,7 @@ class Filter:
         owner = self.settings.user(user)
         digests = [_letter(raw).digest for raw in mail]
         count = self.journal.remove(owner, digests, None if label is None else _is_spam(label))
-        self._wipe(owner)  # even if there was none: an earlier call may have been cut short
+        self._models.wipe(owner)  # even if there was none: an earlier call may have been cut short
         return count
 
     def remove_user(self, user: str) -> int:
@@ -136,7 +122,7 @@ class Filter:
         if owner == SHARED:
             raise UsageError("A user's name must not be empty.")
         count = self.journal.remove_owner(owner)
-        self._wipe(owner)
+        self._models.wipe(owner)
         return count
 
     def stored_name(self, user: str) -> str:
@@ -156,61 +142,21 @@ class Filter:
 
     def refresh(self) -> None:
         """Have a background filter look for others' lessons now, not within the second."""
-        if keeper := self._keeper:
-            keeper.hear_of_change()
+        self._models.refresh()
 
     def settle(self) -> None:
         """Bring the snapshots up to date with what was taught here. `close` does so too."""
-        for owner in list(self._taught):
-            self._taught.discard(owner)
-            if owner != SHARED or not self._awaits_other_class():
-                self._models.settle(owner)
+        self._models.settle()
 
     def close(self) -> None:
         """Lessons are safe without it, but the next filter would have to catch up."""
-        keeper, self._keeper = self._keeper, None
-        try:
-            if keeper:
-                keeper.stop()
-            if self.home:
-                self.settle()
-                self._models.note_verdicts()
-                # A delivery leaves that to whoever taught, unless they may be on another machine.
-                if self._models.rebuild != IF_FREE or self.settings.journal:
-                    self._models.save()
-        except TemporaryError:
-            pass  # the lessons are in the journal, and the next filter catches up
-        finally:
-            self.journal.close()
+        self._models.close()
 
     def __enter__(self) -> Filter:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
-        if failure is KeyboardInterrupt:
-            self._taught.clear()
-        self.close()
-
-    def _awaits_other_class(self) -> bool:
-        """A model of one class would be thrown away at the next call, so a verdict may build it."""
-        head = self.journal.totals(SHARED)
-        return not (head.ham and head.spam)
-
-    def _changed(self, owner: str) -> None:
-        if (keeper := self._keeper) is None:
-            self._taught.add(owner)
-            return
-        keeper.hear_of_change(owner)
-        if owner != SHARED:
-            self._models.behind.add(owner)
-
-    def _wipe(self, owner: str) -> None:
-        self.refresh()
-        try:
-            self.journal.database.scrub()
-        finally:
-            if self.home:
-                self._models.wipe(owner)
+        self._models.close(settle=failure is not KeyboardInterrupt)
 
 
 def record_of(raw: Mail, label: str) -> Record:

@@ -13,14 +13,14 @@ from _weakref import ref
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from hamwise.filter.filter import Filter
+    from hamwise.filter.models import Models
 
-_filters: set[ref[Filter]] = set()
-_paused: list[Filter] = []
+_filters: set[ref[Models]] = set()
+_paused: list[Models] = []
 _forking = RLock()
 
 
-def watch_over(filter: Filter) -> None:
+def watch_over(filter: Models) -> None:
     with _forking:
         _filters.add(ref(filter, _filters.discard))
 
@@ -38,7 +38,7 @@ def _after(in_child: bool) -> None:
         filter = _paused.pop()
         filter.journal.database.resume()
         if in_child:
-            filter._start_afresh()
+            filter.start_afresh()
     _forking.release()
 
 

@@ -18,9 +18,9 @@ log = logging.getLogger("hamwise")
 
 
 class Keeper:
-    def __init__(self, models: Models, client: object) -> None:
-        """It stops by itself when `client`, the object that it works for, is gone."""
-        self._models = models
+    def __init__(self, models: Models) -> None:
+        """It stops by itself when the models are gone."""
+        self._models: Models = weakref.proxy(models)
         # The journal's tick at the last look; and what, when it changes, calls for a full look.
         self._tick = 0
         self._era = (-1, -1)
@@ -28,7 +28,7 @@ class Keeper:
         self._stopping = threading.Event()
         self._sweep_is_due = False
         self.hear_of_change()
-        weakref.finalize(client, self._stopping.set)
+        weakref.finalize(models, self._stopping.set)
         # Rebuilds have threads of their own, so that they delay no news of other lessons.
         self._threads = [
             threading.Thread(target=self._repeat, args=(job,), daemon=True, name="hamwise-keeper")
@@ -98,6 +98,8 @@ class Keeper:
             try:
                 job()
                 last_failure = ""
+            except ReferenceError:
+                return
             except Exception as error:
                 if describe(error) != last_failure:
                     log.warning("%s", last_failure := describe(error))

@@ -10,10 +10,11 @@ from xxhash import xxh3_128_hexdigest
 from hamwise import __version__
 from hamwise.config import Settings
 from hamwise.errors import HamwiseError, TemporaryError
-from hamwise.filter.follower import ALWAYS, NEVER, Follower
+from hamwise.filter import forks
+from hamwise.filter.follower import ALWAYS, IF_FREE, NEVER, Follower
 from hamwise.filter.kinds import Kind, personal_kind, shared_kind
 from hamwise.models.spec import Spec
-from hamwise.store import OTHER_FOLDER, SHARED_FOLDER, USERS_FOLDER
+from hamwise.store import OTHER_FOLDER, SHARED_FOLDER, USERS_FOLDER, open_journal
 from hamwise.store.files import Folder
 from hamwise.store.journal import SHARED, Totals, fingerprint
 from hamwise.store.snapshot import DamagedSnapshotError, Snapshot
@@ -23,9 +24,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import TypeVar
 
+    from hamwise.filter.excerpts import Progress
     from hamwise.filter.trained import Trained
     from hamwise.models.classifier import Classifier
-    from hamwise.store.journal import Journal
 
     Answer = TypeVar("Answer")
 
@@ -38,13 +39,21 @@ _UNKNOWN = Totals(ham=1, judged=True)
 
 class Models:
     def __init__(
-        self, home: str | None, settings: Settings, journal: Journal, rebuild: int
+        self, home: str | None, settings: Settings, hurried: bool = False, background: bool = False
     ) -> None:
-        self.journal = journal
+        self.home = home
         self.settings = settings
         self.kind = shared_kind(settings)
+        self._open(NEVER if background else IF_FREE if hurried else ALWAYS)
+        if home:
+            forks.watch_over(self)
+
+    def _open(self, rebuild: int) -> None:
+        home, settings = self.home, self.settings
+        self.journal = journal = open_journal(
+            home, settings.journal, hurried=rebuild == IF_FREE, background=rebuild == NEVER
+        )
         self.rebuild = rebuild
-        self._home = home
         owners = sorted({SHARED, *map(settings.user, settings.trusted_users)})
         used, self._unused_folder = SHARED_FOLDER, OTHER_FOLDER
         if home and not _is_configured(settings.model, home):
@@ -60,6 +69,68 @@ class Models:
         self._sizes: dict[str, int] = {}
         self._size = 0
         self._counting = RLock()
+        #: The owners whose lessons teach the shared model.
+        self.shared_owners = owners
+        self._taught: set[str] = set()
+        self._keeper = None
+        if rebuild == NEVER:
+            from hamwise.filter.keeper import Keeper
+
+            self._keeper = Keeper(self)
+
+    def start_afresh(self) -> None:
+        """In a forked child, which has no thread to leave its rebuilds to."""
+        self._open(ALWAYS if self._keeper else self.rebuild)
+
+    def run_as_command(self, progress: Progress, may_fork: bool) -> None:
+        excerpts = self.shared.excerpts
+        excerpts.progress, excerpts.may_fork = progress, may_fork and self.home is not None
+
+    def changed(self, owner: str) -> None:
+        """Call it when an owner's lessons were added to or corrected in the journal."""
+        if (keeper := self._keeper) is None:
+            self._taught.add(owner)
+            return
+        keeper.hear_of_change(owner)
+        if owner != SHARED:
+            self.behind.add(owner)
+
+    def refresh(self) -> None:
+        """Have background models look for others' lessons now."""
+        if keeper := self._keeper:
+            keeper.hear_of_change()
+
+    def wipe(self, *owners: str) -> None:
+        """Call it when lessons were deleted: it leaves no trace of them in any file."""
+        self.refresh()
+        try:
+            self.journal.database.scrub()
+        finally:
+            for owner in owners if self.home else ():
+                self._wipe(owner)
+
+    def settle(self) -> None:
+        """Bring the snapshots up to date with what was taught here."""
+        for owner in list(self._taught):
+            self._taught.discard(owner)
+            self._settle(owner)
+
+    def close(self, settle: bool = True) -> None:
+        keeper, self._keeper = self._keeper, None
+        try:
+            if keeper:
+                keeper.stop()
+            if self.home:
+                if settle:
+                    self.settle()
+                self.note_verdicts()
+                # A delivery leaves that to whoever taught, unless they may be on another machine.
+                if self.rebuild != IF_FREE or self.settings.journal:
+                    self.save()
+        except TemporaryError:
+            pass  # the lessons are in the journal, and the next filter catches up
+        finally:
+            self.journal.close()
 
     def consult(
         self, user: str, question: Callable[[Classifier, Classifier | None], Answer]
@@ -133,7 +204,7 @@ class Models:
         if follower := self.personal.get(user):
             self.updated(follower, ALWAYS)
 
-    def settle(self, user: str) -> None:
+    def _settle(self, user: str) -> None:
         """Bring the models that a user's lessons go into, and their snapshots, up to date."""
         followers = [self.shared] if user in self.shared.owners else []
         for follower in followers if user == SHARED else [*followers, self.follower(user)]:
@@ -145,9 +216,9 @@ class Models:
         for follower in (self.shared, *list(self.personal.values())):
             follower.save(wait=False)
 
-    def wipe(self, user: str) -> None:
+    def _wipe(self, user: str) -> None:
         """Leave no trace in any snapshot of the lessons that a user took back."""
-        self.settle(user)
+        self._settle(user)
         self.shared.wipe()  # it may date from when this user was a trusted one
         unused = self._snapshot(self._unused_folder, self.kind, mapped=True)
         Follower(self.journal, self.shared.owners, self.kind, unused).wipe()
@@ -166,7 +237,7 @@ class Models:
 
     def has_layer(self, user: str) -> bool:
         """Whether this home has a layer of the user, in memory or as a snapshot."""
-        folder = os.path.join(self._home or "", *USERS_FOLDER, _folder_name(user))
+        folder = os.path.join(self.home or "", *USERS_FOLDER, _folder_name(user))
         return user in self.personal or os.path.isdir(folder)
 
     def sweep(self) -> None:
@@ -209,20 +280,20 @@ class Models:
 
     def _snapshot(self, names: tuple[str, ...], kind: Kind, mapped: bool) -> Snapshot | None:
         stamp = f"hamwise {__version__} {kind.name} {os.uname().machine}"
-        return Snapshot(self._home, names, stamp, mapped) if self._home else None
+        return Snapshot(self.home, names, stamp, mapped) if self.home else None
 
     def _folders(self) -> set[str]:
-        path = os.path.join(self._home or "", *USERS_FOLDER)
-        names = os.listdir(path) if self._home and os.path.isdir(path) else []
+        path = os.path.join(self.home or "", *USERS_FOLDER)
+        names = os.listdir(path) if self.home and os.path.isdir(path) else []
         return {name for name in names if len(name) == len(_folder_name(SHARED))}
 
     def _remove_folders(self, names: set[str]) -> None:
         for name in names:
-            assert self._home
-            with Folder(self._home, *USERS_FOLDER, name) as folder:
+            assert self.home
+            with Folder(self.home, *USERS_FOLDER, name) as folder:
                 folder.lock()
                 folder.remove(*folder.names())
-                with Folder(self._home, *USERS_FOLDER) as users:
+                with Folder(self.home, *USERS_FOLDER) as users:
                     users.remove_folder(name)
 
 
