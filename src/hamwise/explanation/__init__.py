@@ -1,0 +1,1 @@
+"""An explanation as people see it: its `content`, and that content as `html`."""
