@@ -1,4 +1,4 @@
-"""What only one back end has to get right, and which folder is which."""
+"""What only one back end has to get right."""
 
 import base64
 import random
@@ -12,12 +12,9 @@ from watch.people import DAY, spam
 from watch.relay import Relay
 
 from hamwise.config import Settings
-from hamwise.errors import UsageError
 from hamwise.mail.skimmer import skim
 from hamwise.watch import imap
-from hamwise.watch.mailbox import Folder, Role
 from hamwise.watch.maildir import Maildir
-from hamwise.watch.roles import with_roles
 from hamwise.watch.running import locate
 
 over_imap = pytest.mark.parametrize("person", ["imap"], indirect=True)
@@ -121,37 +118,3 @@ def test_a_moved_file_loses_its_uid_and_keywords_and_replaces_nothing(robin):
     robin.watch()
     assert (robin.path("Junk") / "cur" / "1.host:2,P").read_bytes() == spam(100)
     assert robin.where(spam(101)) == robin.where(spam(102)) == ["Junk"]
-
-
-@pytest.mark.parametrize(
-    ("name", "role"),
-    [
-        ("SPAM", Role.JUNK),
-        ("INBOX/Junk E-mail", Role.JUNK),
-        ("[Gmail]/Spam", Role.JUNK),
-        ("Courrier indesirable", Role.JUNK),
-        ("迷惑メール", Role.JUNK),
-        ("Work/Spam", Role.IGNORED),
-        ("Junk/old", Role.IGNORED),
-        ("learn-spam", Role.IGNORED),
-        ("Trash/Work", Role.IGNORED),
-        ("Gelöschte Elemente", Role.IGNORED),
-        ("Archives/2025", Role.ARCHIVE),
-        ("INBOX/Sent Items", Role.SENT),
-        ("INBOX/Choir", Role.OTHER),
-    ],
-)
-def test_roles_by_name(name, role):
-    assert with_roles([Folder(name, tuple(name.split("/")))])[0].role == role
-
-
-def test_settings_overrule_names():
-    folders = [Folder(name, (name,)) for name in ("Junk", "Lists", "Rubbish")]
-    found = with_roles(folders, junk="RUBBISH", ignore=["lists"])
-    assert [(folder.name, folder.role) for folder in found] == [
-        ("Rubbish", Role.JUNK),
-        ("Junk", Role.IGNORED),
-        ("Lists", Role.IGNORED),
-    ]
-    with pytest.raises(UsageError, match="Junk, Lists, Rubbish"):
-        with_roles(folders, junk="Spam")

@@ -15,10 +15,11 @@ from imapclient.exceptions import LoginError
 
 from hamwise.errors import HamwiseError, TemporaryError
 from hamwise.mail.letter import Letter
+from hamwise.mail.mailboxes.roles import Folder, Role
 from hamwise.mail.skimmer import skim
 from hamwise.watch.account import Account, Secret
 from hamwise.watch.imap_parts import SMALL_MESSAGE, without_attachments
-from hamwise.watch.mailbox import HEAD_FIELDS, Folder, Head, RefusedError, Regard, Role
+from hamwise.watch.mailbox import HEAD_FIELDS, Head, RefusedError, Regard
 
 # A folder's UIDs come in one line, and imaplib's own limit is reached at 140,000 of them.
 imaplib._MAXLINE = 1 << 26  # type: ignore[attr-defined]

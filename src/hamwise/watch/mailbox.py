@@ -3,22 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from enum import IntEnum, StrEnum
+from enum import IntEnum
 from typing import NamedTuple, Protocol
 
 from hamwise.errors import TemporaryError
 from hamwise.mail.letter import Letter
+from hamwise.mail.mailboxes.roles import Folder, Role
 
-
-class Role(StrEnum):
-    INBOX = "inbox"
-    JUNK = "junk"
-    ARCHIVE = "archive"
-    SENT = "sent"
-    #: One of the user's own folders.
-    OTHER = "other"
-    #: Trash, drafts and the like, which are never opened.
-    IGNORED = "ignored"
+#: The folders that are opened.
+WATCHED = (Role.INBOX, Role.JUNK, Role.ARCHIVE, Role.SENT, Role.OTHER)
 
 
 class Regard(IntEnum):
@@ -28,15 +21,6 @@ class Regard(IntEnum):
     READ = 1
     #: Answered or flagged.
     VALUED = 2
-
-
-class Folder(NamedTuple):
-    #: As the back end knows it.
-    name: str
-    #: As the user sees it, from the top down.
-    path: tuple[str, ...]
-    #: The role that the back end states, if it does.
-    role: Role | None = None
 
 
 class Head(NamedTuple):

@@ -11,10 +11,10 @@ from typing import BinaryIO, TypeVar
 
 from hamwise.errors import HamwiseError
 from hamwise.mail.letter import Letter
+from hamwise.mail.mailboxes.roles import Folder, Role, path_of, role_of
 from hamwise.mail.skimmer import skim, skim_file
 from hamwise.store.files import make_folder, sync_folder
-from hamwise.watch.mailbox import Folder, Head, RefusedError, Regard, Role
-from hamwise.watch.roles import is_junk_name
+from hamwise.watch.mailbox import Head, RefusedError, Regard
 
 Result = TypeVar("Result")
 
@@ -45,7 +45,7 @@ class Maildir:
         for name in sorted(self._names(), key=lambda name: os.path.islink(self._path(name))):
             if (real := os.path.realpath(self._path(name))) not in seen:
                 seen.add(real)
-                found.append(Folder(name, _shown_path(name)))
+                found.append(Folder(name, path_of(name)))
         return found
 
     def stamp(self, folder: str) -> str:
@@ -183,24 +183,14 @@ def _inbox_of(root: str) -> str:
 
 
 def _has_junk(folder: str) -> bool:
-    paths = [os.path.join(folder, name) for name in os.listdir(folder) if is_junk_name(name)]
-    return any(map(_holds_mail, paths))
+    paths = [
+        os.path.join(folder, name) for name in os.listdir(folder) if role_of(name) == Role.JUNK
+    ]
+    return any(_holds_mail(os.path.join(folder, name)) for name in names)
 
 
 def _holds_mail(path: str) -> bool:
     return any(os.path.isdir(os.path.join(path, box)) for box in _BOXES)
-
-
-def _shown_path(name: str) -> tuple[str, ...]:
-    """`.Archive.2026` and `Archive/2026` alike; Dovecot writes names in IMAP's UTF-7."""
-
-    def decoded(run: re.Match[str]) -> str:
-        return (
-            f"+{run[1].replace(',', '/')}-".encode().decode("utf-7", "replace") if run[1] else "&"
-        )
-
-    parts = re.sub(r"&([A-Za-z0-9+,]*)-", decoded, name).replace("/", ".").split(".")
-    return tuple(filter(None, parts)) or (name,)
 
 
 def _parts(name: str) -> tuple[str, str, str]:

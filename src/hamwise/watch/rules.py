@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from sqlite3 import Row
 
-from hamwise.watch.mailbox import Regard, Role
+from hamwise.mail.mailboxes.roles import Role
+from hamwise.watch.mailbox import Regard
 from hamwise.watch.memory import Memory, Task
 from hamwise.watch.survey import Changes
 

@@ -13,11 +13,11 @@ from hamwise.filter import Filter
 from hamwise.filter.safe_senders import note_sent
 from hamwise.mail.fields import readable
 from hamwise.mail.letter import Letter
+from hamwise.mail.mailboxes.roles import Folder, Role, with_roles
 from hamwise.store.journal import SHARED
 from hamwise.verdict import HAM, SPAM
-from hamwise.watch.mailbox import Folder, Mailbox, Role
+from hamwise.watch.mailbox import Mailbox
 from hamwise.watch.memory import Memory, Task
-from hamwise.watch.roles import with_roles
 from hamwise.watch.rules import Rules
 from hamwise.watch.safety import clearance
 from hamwise.watch.survey import Survey
@@ -75,7 +75,7 @@ class Sorter:
         self._rules.apply(changes, now)
 
     def _introduce(self, folders: list[Folder]) -> None:
-        for role in (Role.JUNK, Role.ARCHIVE, Role.SENT, Role.IGNORED):
+        for role in (Role.JUNK, Role.ARCHIVE, Role.SENT, Role.TRASH, Role.IGNORED):
             if names := ["/".join(folder.path) for folder in folders if folder.role == role]:
                 more = f" and {len(names) - 8} more" * (len(names) > 8)
                 self._job.say(f"{role.title()}: {', '.join(names[:8])}{more}")

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from xxhash import xxh3_128_digest
 
 from hamwise.mail.letter import Letter
-from hamwise.watch.mailbox import NAMING_FIELDS, Folder, Head, Mailbox, RefusedError, Regard, Role
+from hamwise.mail.mailboxes.roles import Folder, Role
+from hamwise.watch.mailbox import NAMING_FIELDS, WATCHED, Head, Mailbox, RefusedError, Regard
 from hamwise.watch.memory import Memory, Task
 
 _COPIES_A_COMMIT = 2000
@@ -44,13 +45,13 @@ class Survey:
         # All stamps come before any listing, so that no change can fall between the two.
         for name, row in known.items():
             try:
-                stamps[name] = "" if row["role"] == Role.IGNORED else self._mailbox.stamp(name)
+                stamps[name] = "" if row["role"] not in WATCHED else self._mailbox.stamp(name)
             except RefusedError as error:
                 refused[name] = error
         for name, stamp in stamps.items():
             row = known[name]
             try:
-                if row["role"] != Role.IGNORED and (not stamp or stamp != row["stamp"]):
+                if row["role"] in WATCHED and (not stamp or stamp != row["stamp"]):
                     self._compare(name, row, now, changes)
                     changes.stamps[row["id"]] = stamp
             except RefusedError as error:

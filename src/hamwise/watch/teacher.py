@@ -9,10 +9,11 @@ from sqlite3 import Row
 
 from hamwise.filter.filter import Filter, record_of
 from hamwise.mail.letter import Letter
+from hamwise.mail.mailboxes.roles import Role
 from hamwise.store.batch import Batch
 from hamwise.store.journal import Record
 from hamwise.verdict import HAM, SPAM
-from hamwise.watch.mailbox import Mailbox, Role
+from hamwise.watch.mailbox import Mailbox
 from hamwise.watch.memory import Memory, Task
 
 
