@@ -183,9 +183,7 @@ def _inbox_of(root: str) -> str:
 
 
 def _has_junk(folder: str) -> bool:
-    paths = [
-        os.path.join(folder, name) for name in os.listdir(folder) if role_of(name) == Role.JUNK
-    ]
+    names = [name for name in os.listdir(folder) if role_of(name) == Role.JUNK]
     return any(_holds_mail(os.path.join(folder, name)) for name in names)
 
 

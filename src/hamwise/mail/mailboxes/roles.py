@@ -100,7 +100,7 @@ _ARCHIVE = _names("""
 # Gmail's and Proton's views, and what Exchange keeps beside the mail.
 _VIEWS = _names("""
     Gmail Starred, Gmail Important, Google Mail Starred, Google Mail Important, Labels, Calendar,
-    Contacts, Tasks, Notes, Journal, Conversation History, Sync Issues, RSS Feeds, RSS Subscriptions""")
+    Contacts, Tasks, Notes, Journal, Conversation History, Sync Issues, RSS Feeds""")
 
 _BY_NAME = {
     **dict.fromkeys(_ARCHIVE, Role.ARCHIVE),
