@@ -7,7 +7,7 @@ import os
 import select
 import subprocess
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import unquote, urlsplit
 
 from hamwise.errors import HamwiseError, TemporaryError, UsageError
@@ -19,7 +19,8 @@ WHERE_SECRETS_GO = (
     f"of a terminal (for OAuth2: {TOKEN_VARIABLES[0]} or --token-command)"
 )
 
-_PORT = 993
+TLS_PORT, STARTTLS_PORT = 993, 143
+
 _SECONDS_FOR_A_PIPE = 2
 _LONGEST_SECRET = 4096
 
@@ -29,6 +30,8 @@ class Account:
     user: str
     host: str
     port: int
+    #: Whether TLS starts with a command (`imap://`) and not at once. It is required either way.
+    starttls: bool = False
 
     @staticmethod
     def parse(address: str) -> Account:
@@ -37,21 +40,31 @@ class Account:
         user, _, server = rest.rpartition("@")
         if ":" in user:
             raise UsageError(f"Other users can see a password in an argument: {WHERE_SECRETS_GO}.")
-        if scheme.lower() != "imaps":
-            raise UsageError("An account's address starts with imaps://, since TLS is required.")
+        if scheme.lower() not in ("imaps", "imap"):
+            raise UsageError("An account's address starts with imaps://, or imap:// for STARTTLS.")
+        starttls = scheme.lower() == "imap"
         malformed = UsageError("An account is written imaps://user@host or imaps://user@host:port.")
         try:
             parts = urlsplit(f"//{server}")
-            host, port = (parts.hostname or "").encode("idna").decode(), parts.port or _PORT
+            host, port = (parts.hostname or "").encode("idna").decode(), parts.port
         except ValueError:
             raise malformed from None
         user = unquote(user)
         if not (user and user.isprintable() and host and parts.path.lower() in ("", "/", "/inbox")):
             raise malformed
-        return Account(user, host, port)
+        return Account(user, host, port or (STARTTLS_PORT if starttls else TLS_PORT), starttls)
 
     def __str__(self) -> str:
-        return f"imaps://{self.user}@{self.host}" + f":{self.port}" * (self.port != _PORT)
+        scheme, usual = ("imap", STARTTLS_PORT) if self.starttls else ("imaps", TLS_PORT)
+        return f"{scheme}://{self.user}@{self.host}" + f":{self.port}" * (self.port != usual)
+
+    @property
+    def url(self) -> str:
+        """What `parse` reads back, also where the login has a colon or the host is IPv6."""
+        user = self.user.replace("%", "%25").replace(":", "%3A")
+        return str(
+            replace(self, user=user, host=f"[{self.host}]" if ":" in self.host else self.host)
+        )
 
 
 @dataclass(frozen=True)
