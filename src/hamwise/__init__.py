@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from hamwise.filter import Filter
 
 __all__ = ["Filter", "HamwiseError", "Verdict", "__version__"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> object:

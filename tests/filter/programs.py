@@ -13,6 +13,7 @@ from homes import PROBES, scores_of
 from letters import message
 
 from hamwise import Filter
+from hamwise.cli.exits import finish
 from hamwise.cli.main import main
 from hamwise.errors import TemporaryError
 
@@ -104,8 +105,6 @@ def scanner(home):
 
 def as_nobody(*words):
     """The command as another user, who may be unable to read this Python's own files."""
-    import hamwise.cli.main
-
     for name in ("learn", "classify", "filter", "status", "check", "export", "forget"):
         __import__(f"hamwise.cli.{name}")
     with Filter.scratch() as filter:
@@ -116,7 +115,7 @@ def as_nobody(*words):
     os.setgroups([])
     os.setgid(65534)
     os.setuid(65534)
-    hamwise.cli.main.finish(lambda: main(list(words)))
+    finish(lambda: main(list(words)))
 
 
 if __name__ == "__main__":

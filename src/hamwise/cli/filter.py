@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import os
 
-from hamwise.cli.main import complain
+from hamwise.cli.exits import complain
 from hamwise.errors import describe
 from hamwise.mail.marking import ERROR_MARKS, marked, marks_for
 from hamwise.mail.spool import Spool

@@ -9,7 +9,7 @@ import sys
 from hamwise import __version__
 from hamwise.cli.bogofilter.flags import HELP, Call
 from hamwise.cli.bogofilter.judging import FAILED, Judging
-from hamwise.cli.main import finish
+from hamwise.cli.exits import finish
 from hamwise.errors import UsageError
 
 TYPE_CHECKING = False

@@ -6,11 +6,12 @@ import gc
 import os
 
 from hamwise import __version__
-from hamwise.cli.main import complain, printable
+from hamwise.cli.exits import complain
 from hamwise.errors import describe
 from hamwise.mail.mailboxes.folders import NAMED
 from hamwise.mail.marking import ERROR_MARKS, Marks, marked
 from hamwise.mail.spool import Spool
+from hamwise.printable import printable
 from hamwise.verdict import HAM, SPAM, UNSURE
 
 TYPE_CHECKING = False

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from hamwise.cli.main import complain
+from hamwise.cli.exits import complain
 from hamwise.cli.progress import counted
 from hamwise.filter import Filter
 from hamwise.mail.mailboxes.messages import EMPTY, NOT_TEXT, messages_in
