@@ -13,32 +13,37 @@ from _weakref import ref
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from hamwise.filter.models import Models
+    from typing import Protocol
 
-_filters: set[ref[Models]] = set()
-_paused: list[Models] = []
+    class Pausable(Protocol):
+        def pause(self) -> None:
+            """Close every connection, and let no thread open one."""
+
+        def resume(self, in_child: bool) -> None: ...
+
+
+_registered: set[ref[Pausable]] = set()
+_paused: list[Pausable] = []
 _forking = RLock()
 
 
-def watch_over(filter: Models) -> None:
+def register(part: Pausable) -> None:
+    """Have it paused during each fork, for as long as it lives."""
     with _forking:
-        _filters.add(ref(filter, _filters.discard))
+        _registered.add(ref(part, _registered.discard))
 
 
 def _before() -> None:
     _forking.acquire()
-    for reference in list(_filters):
-        if filter := reference():
-            filter.journal.database.pause()
-            _paused.append(filter)
+    for reference in list(_registered):
+        if part := reference():
+            part.pause()
+            _paused.append(part)
 
 
 def _after(in_child: bool) -> None:
     while _paused:
-        filter = _paused.pop()
-        filter.journal.database.resume()
-        if in_child:
-            filter.start_afresh()
+        _paused.pop().resume(in_child)
     _forking.release()
 
 

@@ -10,8 +10,8 @@ from xxhash import xxh3_128_hexdigest
 from hamwise import __version__
 from hamwise.config import Settings
 from hamwise.errors import HamwiseError, TemporaryError
-from hamwise.filter import forks
 from hamwise.filter.follower import ALWAYS, IF_FREE, NEVER, Follower
+from hamwise.filter.forks import register
 from hamwise.filter.kinds import Kind, personal_kind, shared_kind
 from hamwise.models.spec import Spec
 from hamwise.store import OTHER_FOLDER, SHARED_FOLDER, USERS_FOLDER, open_journal
@@ -46,7 +46,7 @@ class Models:
         self.kind = shared_kind(settings)
         self._open(NEVER if background else IF_FREE if hurried else ALWAYS)
         if home:
-            forks.watch_over(self)
+            register(self)
 
     def _open(self, rebuild: int) -> None:
         home, settings = self.home, self.settings
@@ -78,9 +78,13 @@ class Models:
 
             self._keeper = Keeper(self)
 
-    def start_afresh(self) -> None:
-        """In a forked child, which has no thread to leave its rebuilds to."""
-        self._open(ALWAYS if self._keeper else self.rebuild)
+    def pause(self) -> None:
+        self.journal.database.pause()
+
+    def resume(self, in_child: bool) -> None:
+        self.journal.database.resume()
+        if in_child:  # it has no thread to leave its rebuilds to
+            self._open(ALWAYS if self._keeper else self.rebuild)
 
     def run_as_command(self, progress: Progress, may_fork: bool) -> None:
         excerpts = self.shared.excerpts
