@@ -16,12 +16,13 @@ import os
 import stat
 from itertools import islice
 
-from hamwise.cli.explain import page, terminal
-from hamwise.cli.main import printable
+from hamwise.cli.explain import terminal
 from hamwise.cli.parser import add_model_option, open_filter
 from hamwise.errors import UsageError
+from hamwise.explanation import html
 from hamwise.mail.letter import Letter
 from hamwise.mail.mailboxes.messages import messages
+from hamwise.printable import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
     with open_filter(arguments) as filter:
         explanation = filter.explain(letter, arguments.user)
     if target is not None:
-        _write_privately(target, page.render(explanation))
+        _write_privately(target, html.page(explanation))
     if arguments.json:
         print(json.dumps(explanation.as_json()))
     elif target is None:

@@ -4,9 +4,17 @@ import io
 import sys
 from collections.abc import Iterator
 
-from hamwise.cli.explain.content import SHADES, facts, sections, shortened, votes
-from hamwise.cli.main import printable
+from hamwise.explanation.content import (
+    SHADES,
+    facts,
+    percent,
+    sections,
+    sentences,
+    shortened,
+    votes,
+)
 from hamwise.filter.explanation import Explanation
+from hamwise.printable import printable
 from hamwise.verdict import HAM, SPAM, UNSURE
 
 #: Stretches of text, each with a style in rich's words.
@@ -39,14 +47,14 @@ def show(explanation: Explanation) -> None:
 
 def headline(explanation: Explanation) -> str:
     verdict = explanation.verdict
-    return f"{verdict.label}: probability {verdict.probability:.3f}, score {verdict.score:.2f}"
+    return f"{verdict.label}: {percent(verdict.probability)} likely to be spam"
 
 
 def _lines(explanation: Explanation, tinted: bool) -> Iterator[Line]:
     yield [(headline(explanation), f"bold {_COLOURS[explanation.verdict.label]}")]
     if not tinted:
         yield [(f"Subject: {printable(explanation.subject)}", "")]
-    for note in explanation.notes:
+    for note in sentences(explanation):
         yield [(printable(note), "italic")]
     if tinted:
         yield from _message(explanation)

@@ -1,0 +1,95 @@
+"""Registered domains, by the Public Suffix List (https://publicsuffix.org/list/).
+
+The list comes from the `publicsuffixlist` package. That package's own code parses all of the list
+when it starts, which would double the time of a delivery, so only its file is used.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from hamwise.errors import HamwiseError
+
+# A delivery asks about a few names, and searching the list for them is quicker than indexing it.
+_SEARCHES_BEFORE_INDEXING = 40
+_MOST_LABELS, _MOST_REMEMBERED = 6, 20_000
+
+#: Anybody can have an address here, so the domain says nothing of the sender.
+_FREE_MAIL = frozenset([
+    b"126", b"163", b"abv", b"aim", b"aol", b"bk", b"bol", b"btinternet", b"comcast", b"daum",
+    b"fastmail", b"free", b"freenet", b"gmail", b"gmx", b"googlemail", b"hanmail", b"hey",
+    b"hotmail", b"icloud", b"inbox", b"interia", b"laposte", b"libero", b"live", b"lycos", b"mac",
+    b"mail", b"mailbox", b"me", b"msn", b"mynet", b"naver", b"netscape", b"o2", b"onet",
+    b"onmicrosoft", b"orange", b"outlook", b"pm", b"posteo", b"proton", b"protonmail", b"qq",
+    b"rambler", b"rediffmail", b"rocketmail", b"seznam", b"sina", b"sohu", b"t-online", b"tuta",
+    b"tutanota", b"ukr", b"uol", b"wanadoo", b"web", b"wp", b"yahoo", b"yandex", b"ymail", b"zoho",
+    b"zohomail",
+])  # fmt: skip
+
+
+class _Rules:
+    """The lines of the list."""
+
+    def __init__(self) -> None:
+        self._text = b""
+        self._lines: frozenset[bytes] = frozenset()
+        self._searches = 0
+
+    def __contains__(self, rule: bytes) -> bool:
+        if self._lines:
+            return rule in self._lines
+        if not self._text:
+            with open(list_path(), "rb") as file:
+                self._text = file.read()
+        self._searches += 1
+        if self._searches > _SEARCHES_BEFORE_INDEXING:
+            self._lines = frozenset(self._text.split(b"\n"))
+        return b"\n%b\n" % rule in self._text
+
+
+_rules = _Rules()
+_remembered: dict[bytes, bytes] = {}
+
+
+def list_path() -> str:
+    """Where the list is, found without importing its package."""
+    for finder in sys.meta_path:
+        if (spec := finder.find_spec("publicsuffixlist", None)) and spec.origin:
+            return os.path.join(os.path.dirname(spec.origin), "public_suffix_list.dat")
+    raise HamwiseError("The package publicsuffixlist is missing: install hamwise again.")
+
+
+def registered(host: bytes) -> bytes:
+    """`example.co.uk` for `mail.example.co.uk`. A name that has no such part is given back."""
+    domain = _remembered.get(host)
+    if domain is None:
+        if len(_remembered) > _MOST_REMEMBERED:
+            _remembered.clear()
+        domain = _remembered[host] = _registered(host.lower().strip(b"."))
+    return domain
+
+
+def is_free_mail(domain: bytes) -> bool:
+    """`domain` is a registered one. The providers have many, such as yahoo.com and yahoo.co.jp."""
+    return domain.partition(b".")[0] in _FREE_MAIL
+
+
+def _registered(host: bytes) -> bytes:
+    labels = host.split(b".")[-_MOST_LABELS:]
+    if labels[-1].isdigit():
+        return host  # an IP address
+    written = list(map(_as_listed, labels)) if b"xn--" in host else labels
+    # The longest rule that matches decides, and every top-level domain is a public suffix.
+    for at in range(1, len(labels) - 1):
+        suffix, parent = b".".join(written[at:]), b".".join(written[at + 1 :])
+        if suffix in _rules or (b"*." + parent in _rules and b"!" + suffix not in _rules):
+            return b".".join(labels[at - 1 :])
+    return b".".join(labels[-2:])
+
+
+def _as_listed(label: bytes) -> bytes:
+    try:
+        return label.decode("idna").encode()
+    except UnicodeError:
+        return label
