@@ -38,7 +38,7 @@ def enclosed(raw):
         multipart(b"no field\n" + PITCH),
         multipart(b"\nSubject: inner\n" + PITCH, kind=b"digest"),
         multipart(b"\nharmless", b"Content-Type: text/html\n" + PITCH, kind=b"alternative"),
-        multipart(PITCH, b"Content-Type: text/calendar\n\nBEGIN", kind=b"alternative"),
+        multipart(PITCH, b"Content-Type: text/calendar\n\nBEGIN:VCALENDAR", kind=b"alternative"),
         multipart(enclosed(multipart(PITCH))),
         b"To: a\nno field\n" + PITCH,
         b"".join(b"X-%d: %b\n" % (n, b"a " * 400) for n in range(100)) + PITCH,

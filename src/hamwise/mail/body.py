@@ -1,4 +1,4 @@
-"""What a reader sees of a message's body."""
+"""What a reader sees of a message's body and of its attachments."""
 
 from __future__ import annotations
 
@@ -7,11 +7,16 @@ import cython
 from hamwise.mail.letter import Letter
 from hamwise.text.tidy import tidy
 
+# A body of fewer bytes than this says no more than "see the attached".
+_COVER_NOTE = cython.declare(cython.Py_ssize_t, 100)
+# The bytes of attachments' text that are read beside a cover note, and beside any other body.
+_BESIDE_A_NOTE, _BESIDE_A_BODY = 1200, 400
+
 
 @cython.final
 @cython.cclass
 class Body:
-    #: As a mail program shows it, with white space collapsed.
+    #: As a mail program shows it, with white space collapsed; then the start of its attachments.
     text: bytes = cython.declare(bytes, visibility="readonly")
     #: What it holds beside its words: attachments' names, links and HTML tags, a line each.
     markup: bytes = cython.declare(bytes, visibility="readonly")
@@ -28,10 +33,18 @@ class Body:
                 links.append(its_links)
                 tags.append(its_tags)
             texts.append(text)
-        self.text = tidy(b" ".join(texts))
+        self.text = tidy(b"\n".join(texts))
+        attachments: list[bytes] = letter.attachments
+        if attachments:
+            self.text = _with_attached(self.text, letter, links)
         self.links = b" ".join(links)
-        self.markup = _markup(letter.attachments, links, tags)
-        self.unread = ""
+        self.markup = _markup(attachments, links, tags)
+        if len(self.text) < _COVER_NOTE:
+            self.unread = _unread(attachments, tags, self.text)
+        else:
+            self.unread = ""
+        if not letter.header and texts and b"\0" in texts[0][:4096]:
+            self.unread = "binary data"
 
 
 _html = None
@@ -46,6 +59,58 @@ def _split_html(text: bytes) -> tuple[bytes, bytes, bytes]:
 
         _html = split_html
     return _html(text)
+
+
+@cython.cfunc
+def _with_attached(body: bytes, letter: Letter, links: list[bytes]) -> bytes:
+    """The body, and as much of its attachments as cannot outweigh it. Their links are added."""
+    texts = []
+    for part, source in letter.attached_texts():
+        text = tidy(b"\n".join(_shown(source, part.html, body, links)))
+        if text and text not in texts:
+            texts.append(text)
+    if not texts:
+        return body
+    room = _BESIDE_A_NOTE if len(body) < _COVER_NOTE else _BESIDE_A_BODY
+    if len(body) >= _COVER_NOTE and sum(map(len, texts)) > room:
+        room = min(room, len(body) // 4)
+    kept = [body]
+    for place, text in enumerate(sorted(texts, key=len)):  # what one leaves over, the next may use
+        kept.append(text[: room // (len(texts) - place)].decode("utf-8", "ignore").encode())
+        room -= len(kept[-1])
+    return tidy(b" ".join(kept))
+
+
+@cython.cfunc
+def _shown(source: bytes, html: cython.bint, body: bytes, links: list[bytes]) -> list[bytes]:
+    """The texts of one attachment, but for those that only repeat the body."""
+    calendar = source[:200].lstrip().upper().startswith(b"BEGIN:VCALENDAR")
+    values = [source]
+    if calendar:
+        from hamwise.mail.invitation import shown_values
+
+        values = shown_values(source)[:20]
+    texts = []
+    for value in values:
+        if html or (calendar and (b"</" in value or b"<br" in value)):
+            value, its_links, _ = _split_html(value)
+            links.append(its_links)
+        if (text := tidy(value)) not in body and text not in texts:
+            texts.append(text)
+    return texts
+
+
+@cython.cfunc
+def _unread(attachments: list[bytes], tags: list[bytes], text: bytes) -> str:
+    """What holds the content of a message that has little text or none."""
+    if not attachments:
+        return "a picture" if not text and b"<img" in b"".join(tags).lower() else ""
+    from hamwise.mail.attachments import CALENDAR, PAGE, PICTURE, SIGNATURE, TEXT, kind_of
+
+    kinds = [kind for kind in map(kind_of, attachments) if kind != SIGNATURE]
+    # Pictures often come with a few words, or as a logo, and those words are the message.
+    closed = [kind for kind in kinds if kind not in (TEXT, PAGE, CALENDAR, PICTURE)]
+    return closed[0] if closed else kinds[0] if kinds and not text else ""
 
 
 @cython.cfunc

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import cython
-from cython.cimports.hamwise.mail.fields import main_value, name_key, parameter, readable
+from cython.cimports.hamwise.mail.fields import main_value, name_key, parameter
 from cython.cimports.libc.string import memchr
-from xxhash import xxh3_128_digest
 
+from hamwise.mail.digest import digest_of
 from hamwise.mail.encodings import to_utf8, undo_transfer
-from hamwise.mail.fields import subject_text
 
 #: Decoded bytes kept of a plain part, and of all text parts together.
 PLAIN_LIMIT = 64 * 1024
 TEXT_LIMIT = 256 * 1024
 
-_DIGEST_TEXT = 16 * 1024
-_LONGEST_HEADER = 40 * 1024  # more than the skimmer keeps
+_LONGEST_HEADER = 48 * 1024  # more than the skimmer keeps
 
 # A packed letter is records of one kind byte, four length bytes (big-endian) and the data.
-_HEADER, _ATTACHMENTS = b"F", b"A"
+_HEADER, _ATTACHMENTS, _FORMER_DIGEST = b"F", b"A", b"D"
+_ATTACHED_KINDS = {False: b"T", True: b"W"}
 _PART_KINDS = {(False, True): b"P", (True, True): b"H", (False, False): b"p", (True, False): b"h"}
 
 
@@ -77,13 +76,25 @@ class Letter:
     parts: list[Part] = cython.declare(list, visibility="readonly")
     #: `type name`, as UTF-8.
     attachments: list[bytes] = cython.declare(list, visibility="readonly")
+    #: The start of those attachments that are text, web pages or invitations.
+    attached: list[Part] = cython.declare(list, visibility="readonly")
+    #: Its digest in journal format 1, where that was another; else empty. That format took a
+    #: `report_safe` wrapper for the message, a banner line for text, and `Name: Di` for a header.
+    former_digest: bytes = cython.declare(bytes, visibility="public")
     _digest: bytes
 
-    def __init__(self, header: bytes, parts: list[Part], attachments: list[bytes]) -> None:
+    def __init__(
+        self,
+        header: bytes,
+        parts: list[Part],
+        attachments: list[bytes],
+        attached: list[Part] | None = None,
+    ) -> None:
         self.header = header
         self.parts = parts
         self.attachments = attachments
-        self._digest = b""
+        self.attached = attached or []
+        self._digest = self.former_digest = b""
 
     @property
     def fields(self) -> list[tuple[bytes, bytes]]:
@@ -117,37 +128,40 @@ class Letter:
 
     def texts(self, alternatives: bool = False) -> list[tuple[Part, bytes]]:
         """The shown parts with their text, up to the limit; then, if asked, the others."""
-        part: Part
-        text: bytes
         parts = [part for part in self.parts if part.shown]
         if alternatives:
             parts += [part for part in self.parts if not part.shown]
-        texts = []
-        room: cython.Py_ssize_t = TEXT_LIMIT
-        for part in parts:
-            text = part.text()
-            kept = text if len(text) <= room else text[:room].decode("utf-8", "ignore").encode()
-            if kept:
-                texts.append((part, kept))
-            room -= len(text)
-            if room <= 0:
-                break
-        return texts
+        return _within_limit(parts)
+
+    def attached_texts(self) -> list[tuple[Part, bytes]]:
+        """As `texts`, for the attachments that are read. They have a limit of their own."""
+        return _within_limit(self.attached)
 
     @property
     def digest(self) -> bytes:
         """16 bytes that name the message, whatever its line ends and delivery headers."""
         if not self._digest:
-            start = b"".join([text for _, text in self.texts()])
-            names = [
-                readable(self.value(b"from")),
+            self._digest = digest_of(
+                self.value(b"from"),
                 self.value(b"date"),
-                subject_text(self.value(b"subject")),
+                self.value(b"subject"),
                 self.value(b"message-id"),
-            ]
-            heading = _without_space(b"\0".join(names), _DIGEST_TEXT)
-            self._digest = xxh3_128_digest(heading + b"\0" + _without_space(start, _DIGEST_TEXT))
+                b"".join([text for _, text in self.texts()]),
+            )
         return self._digest
+
+    def was_stored_as(self, packed: bytes) -> bool:
+        """Whether the lesson under `former_digest` is this message.
+
+        Format 1 gave one digest to all texts that differ only in what it took for their header.
+        """
+        if self.header:
+            return True
+        from hamwise.mail.skimmer import skim
+
+        text = b"".join([text for _, text in self.texts()])
+        then = skim(b"To:\n" + text).header.partition(b"\n")[2]
+        return to_utf8(Letter.unpack(packed).header, b"") == then
 
     def pack(self) -> bytes:
         from lz4.block import compress
@@ -155,6 +169,8 @@ class Letter:
         records = [(_HEADER, self.header)]
         records += [(_PART_KINDS[part.html, part.shown], text) for part, text in self.texts(True)]
         records.append((_ATTACHMENTS, b"\n".join(self.attachments)))
+        records += [(_ATTACHED_KINDS[part.html], text) for part, text in self.attached_texts()]
+        records.append((_FORMER_DIGEST, self.former_digest))
         flat = [kind + len(data).to_bytes(4, "big") + data for kind, data in records if data]
         packed: bytes = compress(b"".join(flat))
         return packed
@@ -177,7 +193,7 @@ class Letter:
             data, at = flat[at + 5 : end], end
             if end > len(flat) or (kind == _HEADER and len(data) > _LONGEST_HEADER):
                 raise ValueError("a packed letter has a record that is too long")
-            if kind != _HEADER and not data.isascii():
+            if kind not in (_HEADER, _FORMER_DIGEST) and not data.isascii():
                 data.decode()  # raises unless it is UTF-8
             if kind == _HEADER:
                 letter.header = data
@@ -186,21 +202,26 @@ class Letter:
             elif kind in b"PHph":
                 letter.parts.append(Part(data, kind in b"Hh"))
                 letter.parts[-1].shown = kind in b"PH"
+            elif kind in b"TW":
+                letter.attached.append(Part(data, kind == b"W"))
+            elif kind == _FORMER_DIGEST and len(data) == 16:
+                letter.former_digest = data
             else:
                 raise ValueError("a packed letter has a record of no known kind")
         return letter
 
 
 @cython.cfunc
-def _without_space(text: bytes, limit: cython.Py_ssize_t) -> bytes:
-    """The first bytes that are not ASCII white space."""
-    kept = bytearray(min(limit, len(text)))
-    out = cython.cast(cython.p_uchar, kept)
-    end: cython.Py_ssize_t = 0
-    byte: cython.uchar
-    for byte in text:
-        if end == limit:
+def _within_limit(parts: list[Part]) -> list[tuple[Part, bytes]]:
+    part: Part
+    texts = []
+    room: cython.Py_ssize_t = TEXT_LIMIT
+    for part in parts:
+        text: bytes = part.text()
+        kept = text if len(text) <= room else text[:room].decode("utf-8", "ignore").encode()
+        if kept:
+            texts.append((part, kept))
+        room -= len(text)
+        if room <= 0:
             break
-        out[end] = byte
-        end += (byte != 32) & (cython.cast(cython.uchar, byte - 9) > 4)
-    return out[:end]
+    return texts

@@ -1,15 +1,19 @@
-"""Any bytes to a `Letter`, line by line, in bounded memory. It never raises."""
+"""Any bytes to a `Letter`, line by line, in bounded memory. It never raises.
+
+The letter is stored, and its digest names the lesson. So a change to which bytes become its header
+and its parts must leave the old digest in `former_digest`; see `Skimmer.finish`.
+"""
 
 from __future__ import annotations
 
 import cython
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
-from cython.cimports.hamwise.mail.fields import name_key
+from cython.cimports.hamwise.mail.fields import main_value, name_key, parameter
 from cython.cimports.libc.stdlib import free, malloc, realloc
 from cython.cimports.libc.string import memchr, memcmp, memcpy
 
-from hamwise.mail.letter import PLAIN_LIMIT, TEXT_LIMIT, Letter
-from hamwise.mail.structure import FINISHED, READ_HEADER, Structure
+from hamwise.mail.letter import PLAIN_LIMIT, TEXT_LIMIT, Letter, Part
+from hamwise.mail.structure import FINISHED, READ_HEADER, SKIP_BODY, Structure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,15 +29,20 @@ _BLOB_RUN = cython.declare(cython.Py_ssize_t, 56)
 _NEVER_BLOBS = (b"in-reply-to", b"cc", b"sender", b"authentication-results")
 _ESCAPE = cython.declare(cython.uchar, 27)  # the one control that is kept: ISO-2022-JP needs it
 _OPENING = cython.declare(cython.Py_ssize_t, 512)
+_MOST_BANNER_LINES = cython.declare(cython.int, 4)
 
 # The fields that say how to read a body; then those that the digest and the verdict rest on.
-# All are kept even when other fields have used up the room.
+# The first of each is kept even when other fields have used up the room.
 _VITAL_NAMES = (
     b"content-type", b"content-transfer-encoding", b"content-disposition",
     b"from", b"to", b"subject", b"date", b"message-id",
+    b"received", b"authentication-results", b"received-spf", b"in-reply-to", b"references",
 )  # fmt: skip
 _SUBJECT = cython.declare(cython.int, _VITAL_NAMES.index(b"subject"))
-_VITAL = cython.declare("unsigned long long[8]")
+_VITALS = cython.declare(cython.int, len(_VITAL_NAMES))
+# Input with none of these fields is text. A form may well open with a date.
+_OF_MAIL = cython.declare(cython.int, ~(1 << _VITAL_NAMES.index(b"date")))
+_VITAL = cython.declare("unsigned long long[13]")
 for _place, _name in enumerate(_VITAL_NAMES):
     _VITAL[_place] = name_key(cython.cast(bytes, _name), len(_name))
 _DKIM = cython.declare(cython.ulonglong, name_key(b"dkim-signature", 14))
@@ -54,6 +63,28 @@ def skim_pieces(pieces: Iterable[bytes]) -> Letter:
 
 def skim_file(file: IO[bytes]) -> Letter:
     return skim_pieces(iter(lambda: file.read(_PIECE), b""))
+
+
+def letter_of_text(text: str) -> Letter:
+    """Plain text, such as a contact form's, however much of it looks like a header."""
+    data = text[:PLAIN_LIMIT].encode("utf-8", "replace")
+    as_file = skim(data)
+    letter = _plain(b"\n".join(data.splitlines()) + b"\n")
+    letter.former_digest = b"" if as_file.header else as_file.former_digest
+    return letter
+
+
+def reads_body(header: bytes, inside: bool) -> bool:
+    """Whether anything is kept of the body after the header of a message, or of a part `inside`."""
+    enclosure = b"Content-Type: multipart/mixed; boundary=b\n\n--b\n" if inside else b""
+    skimmer = Skimmer()
+    skimmer.take(enclosure + header.rstrip() + b"\n\n", True)
+    return skimmer.in_header or skimmer.body_limit > 0
+
+
+@cython.cfunc
+def _plain(text: bytes) -> Letter:
+    return Letter(b"", [Part(text, False, (b"", b""))] if text.strip() else [], [])
 
 
 @cython.ccall
@@ -98,17 +129,26 @@ class Skimmer:
     body_size: cython.Py_ssize_t
     body_capacity: cython.Py_ssize_t
     body_limit: cython.Py_ssize_t
+    may_be_text: cython.bint  # no field that mail has was seen yet
+    text: bytearray  # all lines from the first field on, while it may be text
+    lines: cython.int  # those that are not blank, while it may be text
+    may_unwrap: cython.bint
+    inner: Skimmer | None  # of the message behind a banner, or in a `report_safe` wrapper
+    in_inner: cython.bint
 
     def __init__(self, enclosed: cython.bint = False) -> None:
         # Only one level of encoded messages is opened, or each could cost as much as the first.
         structure = Structure(None if enclosed else _skim_enclosed)
         self.structure, self.depths = structure, structure.depths
         self.mime = [b"", b"", b""]
-        self.unread = bytearray()
+        self.unread, self.text = bytearray(), bytearray()
+        self.may_be_text = self.may_unwrap = not enclosed
         self.in_header = self.outermost = True
         self.left = -1
         self.header_room = _HEADER_LIMIT
-        self.header = cython.cast(cython.p_uchar, malloc(_HEADER_LIMIT + 10 * _FIELD_LIMIT))
+        self.header = cython.cast(
+            cython.p_uchar, malloc(_HEADER_LIMIT + (_VITALS + 2) * _FIELD_LIMIT)
+        )
         self.field = self.header
         if not self.header:
             raise MemoryError
@@ -127,6 +167,28 @@ class Skimmer:
 
     @cython.cfunc
     def finish(self) -> Letter:
+        """The letter as it stands or, with that one's digest as its former, what it really is."""
+        letter = meant = self._literal()
+        inner = self.inner
+        if inner is not None and not self.may_be_text:
+            from hamwise.mail.report_safe import unwrapped
+
+            meant = unwrapped(letter, inner._literal())
+        elif inner is not None and inner._has_whole_header():
+            meant = inner._literal()
+        elif self.may_be_text and self.text:
+            meant = _plain(bytes(self.text))
+        if meant is not letter and meant.digest != letter.digest:
+            meant.former_digest = letter.digest
+        return meant
+
+    @cython.cfunc
+    def _has_whole_header(self) -> cython.bint:
+        self._end_field()
+        return bin(self.vital_seen).count("1") >= 3
+
+    @cython.cfunc
+    def _literal(self) -> Letter:
         if self.in_header and not self.finished:
             self._end_header()
         self.finished = True
@@ -136,6 +198,7 @@ class Skimmer:
             self.header[: max(self.field - self.header - 1, 0)],
             structure.parts(),
             structure.attachments,
+            structure.attached,
         )
 
     @cython.cfunc
@@ -189,6 +252,10 @@ class Skimmer:
     def _line(self, line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
         while size and line[size - 1] == 13:
             size -= 1
+        if self.may_be_text:
+            self._note_text(line, size)
+        if self.in_inner:
+            self._pass_inward(line, size)
         if self.in_multipart and 2 < size < _FIELD_LIMIT and memcmp(line, b"--", 2) == 0:
             end: cython.Py_ssize_t = size
             while line[end - 1] in b" \t\r":
@@ -202,6 +269,40 @@ class Skimmer:
             self._header_line(line, size)
         elif self.body_size < self.body_limit:
             self._body_line(line, size)
+        return 0
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _note_text(self, line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
+        """Keep a line in case this is text. A field that follows a banner may begin a message."""
+        if self.lines <= _MOST_BANNER_LINES and size:
+            self.lines += 1
+            if not self.in_header and self.inner is None and _name_size(line, size):
+                self._open_inner()
+        if len(self.text) < PLAIN_LIMIT and (
+            self.text or (self.in_header and _name_size(line, size))
+        ):
+            self.text += line[: min(size, PLAIN_LIMIT)]
+            self.text.append(10)
+        return 0
+
+    @cython.cfunc
+    def _open_inner(self) -> cython.int:
+        inner = Skimmer()
+        inner.may_be_text = inner.may_unwrap = self.may_unwrap = False
+        self.inner, self.in_inner = inner, True
+        return 0
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _pass_inward(self, line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
+        """Give the inner skimmer every line up to the boundary that ends the wrapper's part."""
+        if size > 2 and line[0] == ord("-") and self.depths.get(line[2:size].rstrip()) == 0:
+            self.in_inner = False
+            if line[2:size].rstrip() + b"--" in self.depths:  # a wrapper has no third part
+                self.inner = None
+        elif self.inner is not None and not self.inner.finished:
+            self.inner._line(line, size)
         return 0
 
     @cython.cfunc
@@ -219,7 +320,7 @@ class Skimmer:
         structure: Structure = self.structure  # type: ignore[assignment]
         self.in_header = what == READ_HEADER
         self.in_multipart = bool(structure.open)
-        self.finished = what == FINISHED or (what == 0 and not self.in_multipart)
+        self.finished = what == FINISHED or (what == SKIP_BODY and not self.in_multipart)
         self.body_limit = max(what, 0)
         return 0
 
@@ -309,15 +410,16 @@ class Skimmer:
         size -= size > value and field[size - 1] == 32
         name: cython.ulonglong = name_key(field, self.name_size)
         vital: cython.int = 0
-        while vital < 8 and _VITAL[vital] != name:
+        while vital < _VITALS and _VITAL[vital] != name:
             vital += 1
         if vital < 3 and not self.mime[vital]:
             self.mime[vital] = field[value:size]
         if not self.outermost:
             return 0
         self.header_room -= 1
-        if vital < 8 and not self.vital_seen >> vital & 1:
+        if vital < _VITALS and not self.vital_seen >> vital & 1:
             self.vital_seen |= 1 << vital
+            self.may_be_text &= not self.vital_seen & _OF_MAIL
         else:
             if name == _DKIM:
                 domain = _signing_domain(field[value:size])
@@ -338,6 +440,10 @@ class Skimmer:
         self.outermost = self.strayed = False
         mime, self.mime = self.mime, [b"", b"", b""]
         structure: Structure = self.structure  # type: ignore[assignment]
+        if self.may_unwrap and self.in_multipart and _is_original(mime[0], mime[1]):
+            self.may_unwrap = False
+            if structure.follows_one_plain_part():
+                self._open_inner()
         self._expect(structure.enter(mime[0], mime[1], mime[2]))
         if self.body_size > self.body_limit:  # of stray lines
             self.body_size = self.body_limit
@@ -394,6 +500,13 @@ def _has_wide_space(line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cyth
     for at in range(1, size):
         wide |= (line[at] == 9) | (line[at] == 32) & (line[at - 1] == 32)
     return wide
+
+
+@cython.cfunc
+def _is_original(content_type: bytes, transfer: bytes) -> cython.bint:
+    """Whether a part is marked as the message in a `report_safe` wrapper."""
+    marked: cython.bint = parameter(content_type, b"x-spam-type") == b"original"
+    return marked and main_value(transfer) in (b"", b"7bit", b"8bit", b"binary")
 
 
 @cython.cfunc

@@ -18,6 +18,7 @@ _LOOK_ALIKES = dict(
         strict=True,
     )
 )
+_BOXED_DIGITS = dict(zip("⓿❶❷❸❹❺❻❼❽❾🄋➀➁➂➃➄➅➆➇➈🄌➊➋➌➍➎➏➐➑➒", "0123456789" * 3, strict=True))
 # Most letters and all "fancy" alphabets have a code point below this.
 _MAPPED = cython.declare(cython.uint, 0x20000)
 
@@ -104,11 +105,15 @@ def _put(out: cython.p_uchar, code: cython.uint) -> cython.int:
 def _unmask(letter: str) -> str:
     if letter.isascii():
         return letter
-    from unicodedata import normalize
+    from unicodedata import name, normalize
 
-    base = normalize("NFKD", letter)[0]
+    base = normalize("NFKD", letter).lstrip("(")[:1] or "("  # `⒜` is `(a)`
     base = _LOOK_ALIKES.get(letter) or _LOOK_ALIKES.get(base, base)
-    return base if base.isascii() else letter
+    if not base.isascii() and "\U0001f100" <= letter <= "\U0001f1ff":
+        # Unicode gives white letters in black boxes and circles, and those of flags, no plain form.
+        kind, _, base = name(letter, "").rpartition(" ")
+        return base if kind.endswith("LETTER") and len(base) == 1 else letter
+    return _BOXED_DIGITS.get(letter) or (base if base.isascii() else letter)
 
 
 #: Small letters in any language. Turkish I, İ, ı and i all become i, since the capital I

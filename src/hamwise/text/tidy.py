@@ -5,9 +5,33 @@ from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 from cython.cimports.libc.stdlib import free, malloc
 from cython.cimports.libc.string import memcpy
 
+# Signs that a text may be disguised.
+_MARKS = cython.declare(cython.int, 1)
+_OVERRIDES = cython.declare(cython.int, 2)
+
 
 def tidy(text: bytes) -> bytes:
-    """Valid UTF-8 with white space collapsed and trimmed, and invisible characters dropped."""
+    """Valid UTF-8 with white space collapsed and trimmed, in the order in which it is read.
+
+    Invisible characters and stray combining marks are dropped.
+    """
+    signs = cython.declare(cython.int, 0)
+    tidied = _tidied(text, cython.address(signs))
+    if not signs:
+        return tidied
+    from hamwise.text.disguises import in_reading_order, without_stray_marks
+
+    if signs & _OVERRIDES:
+        ordered = in_reading_order(text.decode("utf-8", "ignore"))
+        tidied = _tidied(ordered.encode(), cython.address(signs))
+    if signs & _MARKS:
+        plain = without_stray_marks(" " + tidied.decode("utf-8", "ignore"))
+        tidied = _tidied(plain.encode(), cython.address(signs))
+    return tidied
+
+
+@cython.cfunc
+def _tidied(text: bytes, signs: cython.p_int) -> bytes:
     size: cython.Py_ssize_t = len(text)
     source = cython.cast(cython.p_const_uchar, text)
     out = cython.cast(cython.p_uchar, malloc(size + 1))
@@ -15,7 +39,7 @@ def tidy(text: bytes) -> bytes:
         raise MemoryError
     try:
         with cython.nogil:
-            size = _tidy(source, size, out)
+            size = _tidy(source, size, out, signs)
         tidied: bytes = PyBytes_FromStringAndSize(cython.cast(cython.p_char, out), size)
         return tidied
     finally:
@@ -26,7 +50,7 @@ def tidy(text: bytes) -> bytes:
 @cython.nogil
 @cython.exceptval(check=False)
 def _tidy(
-    source: cython.p_const_uchar, size: cython.Py_ssize_t, out: cython.p_uchar
+    source: cython.p_const_uchar, size: cython.Py_ssize_t, out: cython.p_uchar, signs: cython.p_int
 ) -> cython.Py_ssize_t:
     at: cython.Py_ssize_t = 0
     end: cython.Py_ssize_t = 0
@@ -58,10 +82,14 @@ def _tidy(
             end += 1 - after_space
             after_space = True
         elif 32 < code < 0x7F or not _is_invisible(code):
+            if code >= 0x300 and _may_be_stray(code, out + end, end):
+                signs[0] |= _MARKS
             for step in range(width):
                 out[end + step] = source[at + step]
             end += width
             after_space = False
+        elif code in (0x202D, 0x202E):
+            signs[0] |= _OVERRIDES
         at += width
     return end - 1 if end and after_space else end
 
@@ -76,6 +104,25 @@ def _are_ascii(eight: cython.p_const_uchar) -> cython.bint:
     memcpy(cython.address(word), eight, 8)
     ones: cython.ulonglong = 0x0101010101010101
     return not (word | word + ones) & ones << 7
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _may_be_stray(code: cython.uint, out: cython.p_uchar, size: cython.Py_ssize_t) -> cython.bint:
+    """A quick guess: a mark for any script, or another script's character after a Latin one."""
+    if code < 0x370 or 0x483 <= code <= 0x489 or 0x1AB0 <= code < 0x1B00:
+        return True
+    if 0x1DC0 <= code < 0x1E00 or 0x20D0 <= code < 0x2100 or 0xFE20 <= code < 0xFE30:
+        return True
+    if not (0x590 <= code < 0x1D00 or 0x2CEF <= code < 0x309B or 0xA66F <= code < 0xAC00):
+        return False
+    back: cython.Py_ssize_t = 1
+    while back < size and (out - back)[0] & 0xC0 == 0x80:
+        back += 1
+    lead: cython.int = (out - back)[0] if size else 32
+    return 32 < lead < 0xD6 or lead >= 0xEF
 
 
 @cython.cfunc

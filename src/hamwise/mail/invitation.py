@@ -1,0 +1,31 @@
+"""What a mail program shows of a calendar invitation (iCalendar, RFC 5545)."""
+
+import re
+
+from hamwise.mail.encodings import to_utf8, undo_transfer
+
+_FOLD = re.compile(rb"\r?\n[ \t]")
+_ESCAPE = re.compile(rb"\\(.)")
+# A parameter's value may hold a colon if it is quoted. Only vCalendar 1.0 ends a line with `=`.
+_PROPERTY = re.compile(
+    rb"^(BEGIN|END|SUMMARY|DESCRIPTION|X-ALT-DESC|LOCATION|COMMENT|URL)"
+    rb'((?:;(?:[^:"\n]++|"[^"\n]*+")*+)?):((?:=\r?\n(?![A-Z-]+[;:])|[^\n])*+)',
+    re.IGNORECASE | re.MULTILINE,
+)
+_ORDER = (b"SUMMARY", b"DESCRIPTION", b"X-ALT-DESC", b"LOCATION", b"COMMENT", b"URL")
+
+
+def shown_values(calendar: bytes) -> list[bytes]:
+    """Its titles, descriptions and places, each once. A description may be HTML."""
+    found: dict[bytes, int] = {}
+    in_alarm = False
+    for name, parameters, value in _PROPERTY.findall(_FOLD.sub(b"", calendar)):
+        name, value = name.upper(), value.strip()
+        if name in (b"BEGIN", b"END"):
+            in_alarm = name == b"BEGIN" and value.upper() == b"VALARM"
+        elif not in_alarm:
+            if b"QUOTED-PRINTABLE" in parameters.upper():
+                value = to_utf8(undo_transfer(value, b"quoted-printable"), b"")
+            value = _ESCAPE.sub(lambda it: b"\n" if it[1] in b"nN" else it[1], value)
+            found.setdefault(value, _ORDER.index(name))
+    return sorted(found, key=found.__getitem__)
