@@ -8,9 +8,11 @@ from hamwise.options import Option, resolve
 
 PREFIX = "watch_"
 
+#: What a mailbox has beside its own `watch_` settings. `email` lets `setup` know it by that name.
+NAMING_FIELDS = ("address", "email", "user")
+
 _FIELDS = {
-    "address": Option(""),
-    "user": Option(""),
+    **dict.fromkeys(NAMING_FIELDS, Option("")),
     **{name.removeprefix(PREFIX): option for name, option in watch.OPTIONS.items()},
 }
 

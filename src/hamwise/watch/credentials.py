@@ -75,12 +75,12 @@ class Credentials:
         saved = self._vault.read()
         if "refresh_token" not in saved:
             return Secret(saved["password"]) if saved else None
-        from hamwise.watch.tokens import Grant
+        from hamwise.watch.tokens import OAuth
 
         with self._vault.locked():
-            grant = Grant(**self._vault.read())
-            token, renewed = grant.renew()
-            if renewed != grant:
+            oauth = OAuth(**self._vault.read())
+            token, renewed = oauth.renew()
+            if renewed != oauth:
                 self._vault.write(asdict(renewed), self._vault.keyring)
         return Secret(token, is_token=True)
 

@@ -6,7 +6,7 @@ import os
 from typing import NamedTuple
 
 from hamwise.config import Settings
-from hamwise.config.accounts import PREFIX
+from hamwise.config.accounts import NAMING_FIELDS, PREFIX
 from hamwise.watch.account import Account
 
 # Each of these is about one server. Given to all, they would send it another server's password.
@@ -34,7 +34,7 @@ def saved_mailbox(address: str, settings: Settings) -> SavedMailbox | None:
 
 def from_table(table: dict[str, object], settings: Settings) -> SavedMailbox:
     own: dict[str, object] = {name: "" for name in _NEVER_SHARED if hasattr(settings, name)}
-    own |= {PREFIX + key: value for key, value in table.items() if key not in ("address", "user")}
+    own |= {PREFIX + key: value for key, value in table.items() if key not in NAMING_FIELDS}
     address = os.path.expanduser(str(table["address"]).strip())
     return SavedMailbox(address, settings.user(str(table.get("user", ""))), settings.but(**own))
 

@@ -1,4 +1,4 @@
-"""Talking to an OAuth2 token server, to turn a saved grant into an access token."""
+"""Talking to an OAuth2 token server, to turn a refresh token into an access token."""
 
 from __future__ import annotations
 
@@ -20,12 +20,20 @@ TIMEOUT_SECONDS = 30
 _PASSING = ("temporarily_unavailable", "server_error", "slow_down")
 
 
+class ConsentError(HamwiseError):
+    """The user's consent was not given, or has expired or been withdrawn."""
+
+
 @dataclass(frozen=True)
-class Grant:
-    """The user's lasting consent, with all that it takes to use it."""
+class OAuth:
+    """How to sign in at one server. With a refresh token it is the user's lasting consent."""
 
     token_url: str
-    client_id: str
+    scope: str
+    #: Where consent is given: in a browser that comes back here, or on any device with a code.
+    authorization_url: str = ""
+    device_url: str = ""
+    client_id: str = ""
     client_secret: str = field(default="", repr=False)
     refresh_token: str = field(default="", repr=False)
 
@@ -41,8 +49,8 @@ class Grant:
         session.max_redirects = 0  # a redirect could carry the secrets anywhere
         return session
 
-    def renew(self) -> tuple[str, Grant]:
-        """A new access token, and the grant to use next time."""
+    def renew(self) -> tuple[str, OAuth]:
+        """A new access token, and what to renew with next time."""
         with self.session() as session, talking_to(self.token_url):
             token = session.refresh_token(self.token_url, self.refresh_token)
             return token["access_token"], replace(self, refresh_token=token["refresh_token"])
@@ -64,7 +72,7 @@ def talking_to(url: str) -> Iterator[None]:
         words = said.partition("\n")[0].strip().rstrip(".")[:200]
         if error.error in _PASSING:
             raise TemporaryError(f"{host} cannot give a token now ({words}).") from None
-        raise HamwiseError(
+        raise ConsentError(
             f"{host} refused the sign-in ({words}): run hamwise setup again."
         ) from None
     except requests.exceptions.SSLError:

@@ -1,4 +1,4 @@
-"""Where `setup` keeps an account's password or OAuth2 grant.
+"""Where `setup` keeps an account's password or refresh token.
 
 Each account has a private file in the home. It holds the secret, or else names the system's
 keyring that does. So a service that starts before the desktop knows that it has to wait.
@@ -21,7 +21,7 @@ from hamwise.watch.account import Account
 
 FOLDER = "secrets"
 
-#: Either `password`, or the fields of a `tokens.Grant`.
+#: Either `password`, or the fields of a `tokens.OAuth`.
 Secrets = dict[str, str]
 
 
@@ -102,9 +102,7 @@ class Vault:
         except FileNotFoundError:
             return {}
         except (ValueError, TypeError):
-            raise HamwiseError(
-                f"{self.path} is damaged: delete it, and run hamwise setup again."
-            ) from None
+            raise HamwiseError(f"{self.path} is damaged: run hamwise setup again.") from None
 
     @contextmanager
     def _opened(self, name: str) -> Iterator[Any]:
