@@ -40,10 +40,11 @@ def from_table(table: dict[str, object], settings: Settings) -> SavedMailbox:
 
 
 def is_same(address: str, other: str) -> bool:
-    return _spelling(address) == _spelling(other)
+    return spelling(address) == spelling(other)
 
 
-def _spelling(address: str) -> str:
+def spelling(address: str) -> str:
+    """The one way to write a mailbox's address."""
     if "://" in address:
         return str(Account.parse(address)).lower()
     return os.path.realpath(os.path.expanduser(address))
