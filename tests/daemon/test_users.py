@@ -1,19 +1,23 @@
 """Who may teach, and whose filter a request means."""
 
+import os
+
 import pytest
 from daemon.running import ON_LOOPBACK, Daemon, eventually, taught
 from letters import message
 
 import hamwise
 from hamwise.config import Settings
-from hamwise.daemon.access import Access, Peer
-from hamwise.protocols.requests import Head
+from hamwise.daemon.access import Access
+from hamwise.daemon.peer import Peer
+from hamwise.protocols.requests import Request
 
 RAW = message("ham", 800)
 TELL = ("Message-class: spam", "Set: local")
 
-LOOPBACK, AFAR = Peer("127.0.0.1", False), Peer("192.0.2.7", False)
-PROTECTED, OPEN_SOCKET = Peer("", True), Peer("", False)
+LOOPBACK, AFAR = Peer("127.0.0.1", uid=os.geteuid()), Peer("192.0.2.7")
+PROTECTED, OPEN_SOCKET = Peer("", protected=True), Peer("", uid=0)
+OTHER = os.geteuid() + 1
 LISTED, PASSWORD = {"allow_from": ["192.0.2.0/24"]}, {"http_password": "sesame"}
 
 
@@ -21,8 +25,14 @@ LISTED, PASSWORD = {"allow_from": ["192.0.2.0/24"]}, {"http_password": "sesame"}
     ("peer", "settings", "fields", "allowed"),
     [
         (LOOPBACK, {}, {b"host": b"127.0.0.1:11333"}, True),
-        (Peer("::1", False), {}, {b"host": b"[::1]:11333"}, True),
+        (Peer("::1", uid=0), {}, {b"host": b"[::1]:11333"}, True),
         (OPEN_SOCKET, {}, {}, True),
+        (Peer("127.0.0.1", uid=OTHER), {}, {}, False),
+        (Peer("127.0.0.1", uid=None), {}, {}, False),
+        (Peer("", uid=OTHER), {}, {}, False),
+        (Peer("", protected=True, uid=OTHER), {}, {}, True),
+        (Peer("127.0.0.1", uid=OTHER), {"allow_from": ["127.0.0.1"]}, {}, True),
+        (Peer("127.0.0.1", uid=OTHER), PASSWORD, {b"password": b"sesame"}, True),
         (AFAR, {}, {}, False),
         (AFAR, {}, {b"password": b""}, False),
         (AFAR, LISTED, {b"host": b"scanner.example"}, True),
@@ -43,7 +53,7 @@ LISTED, PASSWORD = {"allow_from": ["192.0.2.0/24"]}, {"http_password": "sesame"}
     ],
 )
 def test_who_may_teach(peer, settings, fields, allowed):
-    refusal = Access(Settings(**settings)).http_refusal(peer, Head(b"POST", "1.1", fields))
+    refusal = Access(Settings(**settings)).http_refusal(peer, Request(b"POST", "1.1", fields))
     assert (not refusal) == allowed
 
 

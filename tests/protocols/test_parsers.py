@@ -14,14 +14,14 @@ from letters import message
 
 from hamwise.mail.marking import ERROR_MARKS, Marks, marked
 from hamwise.protocols import http, milter, spamd, unpacking
-from hamwise.protocols.requests import END, HEAD_LIMIT, Head, ProtocolError
+from hamwise.protocols.requests import END, HEAD_LIMIT, ProtocolError, Request
 
 RAW = message("spam", 1, headers="X-Spam-Flag: a\nx-spam-flag: b\n\tfolded\n")
 MARKS = Marks([("X-Hamwise", "spam"), ("X-Spam-Flag", "YES")], ("X-Hamwise", "X-Spam-Flag"))
 
 
-def framed(head, body):
-    return b"%b\r\nContent-Length: %d\r\n\r\n%b" % (head, len(body), body)
+def framed(request, body):
+    return b"%b\r\nContent-Length: %d\r\n\r\n%b" % (request, len(body), body)
 
 
 CHUNKED = b"POST /checkv2 HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
@@ -70,9 +70,9 @@ def parsed(kind, stream, cuts=()):
 
 @pytest.mark.parametrize(("kind", "stream"), WHOLE)
 def test_a_request_is_a_head_the_message_and_an_end(kind, stream):
-    head, raw, end = parsed(kind, stream)
+    request, raw, end = parsed(kind, stream)
     assert (raw, end) == (RAW, END)
-    assert b"password" not in head.fields
+    assert b"password" not in request.fields
 
 
 @pytest.mark.parametrize(("kind", "stream"), STREAMS)
@@ -130,7 +130,7 @@ def test_unpacking_goes_in_small_steps_and_stops_at_the_limit(coding, pack, monk
 
 
 def test_only_newer_spamd_clients_are_told_the_length():
-    exim, spamc = (Head(b"REPORT", version, {}) for version in ("1.2", "1.5"))
+    exim, spamc = (Request(b"REPORT", version, {}) for version in ("1.2", "1.5"))
     assert (
         spamd.judged(exim, False, 4.9, 3) == b"SPAMD/1.1 0 EX_OK\r\nSpam: False ; 4.9 / 5.0\r\n\r\n"
     )
@@ -142,7 +142,7 @@ def test_the_header_and_spamcs_own_body_make_the_whole_message(words):
     raw = b"".join(words)
     ends = [raw.find(blank) + len(blank) for blank in (b"\n\n", b"\r\n\r\n") if blank in raw]
     for verb, kept in ((b"PROCESS", b""), (b"HEADERS", raw[min(ends, default=len(raw)) :])):
-        length, pieces = spamd.echoed(Head(verb, "1.5", {}), io.BytesIO(raw), MARKS)
+        length, pieces = spamd.echoed(Request(verb, "1.5", {}), io.BytesIO(raw), MARKS)
         reply = b"".join(pieces)
         assert len(reply) == length
         assert reply + kept == b"".join(marked(io.BytesIO(raw), MARKS))
@@ -152,7 +152,7 @@ def test_the_check_reply_is_json():
     reply = json.loads(http.checked("no action", -1.5, "HAMWISE_ERROR", ERROR_MARKS))
     assert reply["symbols"] == {"HAMWISE_ERROR": {"name": "HAMWISE_ERROR", "score": -1.5}}
     assert reply["milter"] == {
-        "add_headers": {"X-Hamwise": {"value": "error", "order": 0}},
+        "add_headers": {"X-Hamwise": "error"},
         "remove_headers": {"X-Hamwise": 0},
     }
 

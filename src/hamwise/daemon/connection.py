@@ -2,19 +2,18 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass, field
 from time import monotonic
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, cast
+from typing import Any, ClassVar, Protocol, TypeVar
 
-from hamwise.daemon.access import Peer
 from hamwise.daemon.listeners import Listener
-from hamwise.daemon.service import Ruling
+from hamwise.daemon.peer import Peer, account_of
+from hamwise.daemon.service import Query, Result, Service
+from hamwise.daemon.stream import Stream
 from hamwise.errors import TemporaryError, describe
 from hamwise.mail.letter import Letter
 from hamwise.mail.skimmer import Skimmer
 from hamwise.protocols.requests import ProtocolError
-
-if TYPE_CHECKING:
-    from hamwise.daemon.worker import Worker
 
 # After so much work for one client, the others get a turn.
 _BYTES_A_TURN = 512 * 1024
@@ -31,16 +30,28 @@ class Parser(Protocol):
     def feed_eof(self) -> Iterator[Any]: ...
 
 
-class Connection(asyncio.Protocol):
+@dataclass
+class WorkerState:
+    """What the connections of one worker share."""
+
+    #: A reload of the settings replaces it.
+    service: Service
+    connections: set["Connection"] = field(default_factory=set)
+    stopping: bool = False
+
+
+class Connection:
     """It hands a parser's events to `handle` in order, and reads nothing while it waits."""
 
     NAME: ClassVar[str]
     parser: Parser
-    transport: asyncio.Transport
 
-    def __init__(self, worker: "Worker", listener: Listener) -> None:
+    def __init__(self, worker: WorkerState, listener: Listener, stream: Stream, host: str) -> None:
+        """`host` is the client's IP address, or empty on a unix socket."""
         self.worker = worker
+        self.stream = stream
         self._listener = listener
+        self._host = host
         #: Bytes of the message so far.
         self.size = 0
         self._skimmer: Skimmer | None = None
@@ -62,16 +73,13 @@ class Connection(asyncio.Protocol):
         """Whether closing now would cut nothing short."""
         return False
 
-    def patience(self) -> float:
+    def timeout(self) -> float:
         """Seconds that the client may let pass without progress."""
         return float(self.worker.service.settings.client_timeout)
 
     @property
     def peer(self) -> Peer:
-        if self._listener.path:
-            return Peer("", self._listener.protected)
-        # A client that is gone already has no address, and so no rights.
-        return Peer((self.transport.get_extra_info("peername") or ["0.0.0.0"])[0], False)
+        return Peer(self._host, self._listener.protected, account_of(self.stream.socket))
 
     def take(self, piece: bytes) -> None:
         self.size += len(piece)
@@ -88,16 +96,13 @@ class Connection(asyncio.Protocol):
     def drop_message(self) -> None:
         self._skimmer, self.size = None, 0
 
-    def judge(self, name: str, queue_id: str, then: Callable[[Ruling], None]) -> None:
+    def judge(self, query: Query, then: Callable[[Result], None]) -> None:
+        """Judge the message that has come, once this worker knows of every lesson given so far."""
         size, letter = self.size, self.letter()
-
-        def rule(_: object = None) -> None:
-            then(self.worker.service.judge(self.NAME, letter, size, name, queue_id))
-
-        if news := self.worker.service.catching_up():
-            self.wait(news, rule)
+        if refreshing := self.worker.service.refreshing():
+            self.wait(refreshing, lambda _: then(self.worker.service.judge(query, letter, size)))
         else:
-            rule()
+            then(self.worker.service.judge(query, letter, size))
 
     def wait(self, work: Awaitable[T], then: Callable[[T], None]) -> None:
         """Hold back further events until some work is done."""
@@ -111,51 +116,46 @@ class Connection(asyncio.Protocol):
             except Exception as error:
                 self._fail_with(error)
             self._proceed()
-            if not (self._waiting or self._input_ended or self.transport.is_closing()):
-                self.transport.resume_reading()
+            if not self._waiting:
+                self.stream.resume_reading()
 
-        if not (self._input_ended or self.transport.is_closing()):
-            self.transport.pause_reading()
+        self.stream.pause_reading()
         self._waiting = asyncio.ensure_future(work)
         self._waiting.add_done_callback(resume)
-
-    def send(self, data: bytes) -> None:
-        if not self.transport.is_closing():
-            self.transport.write(data)
 
     async def send_all(self, pieces: Iterator[bytes]) -> None:
         """Send a reply of any size, made by a thread, no faster than the client reads it."""
         self._replying = True
         while not self._ended and (batch := await asyncio.to_thread(_batch, pieces)):
             self._progress_at = monotonic()
-            self.send(batch)
+            self.stream.write(batch)
             if self._writable:
                 await self._writable
 
-    def close(self, _: object = None) -> None:
+    def close(self, reply: bytes = b"") -> None:
         self._ended = True
-        self.transport.close()
+        self.stream.close(reply)
 
     def note_failure(self, kind: str, reason: str) -> None:
-        self.worker.board.count("failures", self.NAME, kind)
-        client = self.peer.address or "socket"
-        self.worker.log.add(f'{self.NAME} failure={kind} client={client} cause="{reason}"')
+        self.worker.service.shared.metrics.count("failures", self.NAME, kind)
+        client = self._host or "socket"
+        self.worker.service.log.add(f'{self.NAME} failure={kind} client={client} cause="{reason}"')
 
     def fail(self, kind: str, status: int, reason: str) -> None:
         """Answer with an error and end. Input is still read, or the client might miss it."""
         self.note_failure(kind, reason)
-        if self._ended or self._replying or self.transport.is_closing():
+        if self._ended or self._replying or self.stream.closing:
             self._ended = True
-            self.transport.abort()
+            self.stream.abort()
             return
         self._ended = True
         self._progress_at = monotonic()
         self.drop_message()
-        self.send(self.failure_reply(status, reason))
+        self.stream.write(self.failure_reply(status, reason))
         if self._input_ended:
-            self.transport.close()
+            self.stream.close()
         else:
-            self.transport.write_eof()
+            self.stream.write_eof()
 
     def inspect(self, now: float) -> None:
         """End this connection if it has stalled, or has nothing in hand while the worker stops."""
@@ -163,25 +163,28 @@ class Connection(asyncio.Protocol):
         if self._waiting and not self._writable:
             return  # the delay is ours
         if self._ended:
-            if silence > (self.patience() if self.transport.is_closing() else _SECONDS_TO_LINGER):
-                self.transport.abort()
+            if silence > (self.timeout() if self.stream.closing else _SECONDS_TO_LINGER):
+                self.stream.abort()
         elif self.between_requests() and not self._waiting:
-            if self.worker.stopping or silence > self.patience():
+            if self.worker.stopping or silence > self.timeout():
                 self.close()
         elif self.worker.stopping and not self._heard_from and silence > _SECONDS_TO_LINGER:
             self.close()
-        elif silence > self.patience():
+        elif silence > self.timeout():
             self.fail("timeout", 408, "The client stalled.")
 
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self.transport = cast(asyncio.Transport, transport)
+    def start(self) -> None:
         connections = self.worker.connections
         connections.add(self)
         limit = self.worker.service.settings.max_connections
         if len(connections) > limit:
             self.fail("busy", 503, "There are more connections than max_connections.")
-            if len(connections) > 2 * limit:
-                self.transport.abort()
+        if len(connections) > 2 * limit:
+            self.stream.abort()
+        if self.stream.closing:
+            self.connection_lost()
+        else:
+            self.stream.start(self)
 
     def data_received(self, data: bytes) -> None:
         self._heard_from = True
@@ -189,22 +192,22 @@ class Connection(asyncio.Protocol):
             self._events = self.parser.feed(data)
             self._proceed()
 
-    def eof_received(self) -> bool:
+    def eof_received(self) -> None:
         self._input_ended = True
         if self._ended:
-            return False
-        self._events = self.parser.feed_eof()
-        self._proceed()
-        return True
+            self.stream.close()
+        else:
+            self._events = self.parser.feed_eof()
+            self._proceed()
 
-    def connection_lost(self, error: Exception | None) -> None:
+    def connection_lost(self) -> None:
         self._ended = True
         self._events = iter(())
         self.worker.connections.discard(self)
         self.resume_writing()
 
     def pause_writing(self) -> None:
-        self._writable = asyncio.get_running_loop().create_future()
+        self._writable = self._writable or asyncio.get_running_loop().create_future()
 
     def resume_writing(self) -> None:
         if self._writable:

@@ -1,17 +1,16 @@
 """Answering rspamc and other clients of Rspamd, curl, and Prometheus."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from hamwise.daemon.connection import Connection
+from hamwise.daemon.connection import Connection, WorkerState
 from hamwise.daemon.listeners import Listener
-from hamwise.daemon.service import FORGET, Ruling
-from hamwise.protocols import http
-from hamwise.protocols.requests import End, Head, ProtocolError
+from hamwise.daemon.service import Query, Result
+from hamwise.daemon.stream import Stream
+from hamwise.daemon.teaching import FORGET, USER_ACTIONS, Lesson
+from hamwise.protocols import http, rspamc
+from hamwise.protocols.requests import End, ProtocolError, Request
 from hamwise.verdict import HAM, SPAM
-
-if TYPE_CHECKING:
-    from hamwise.daemon.worker import Worker
 
 _SUCCESS = {"success": True}
 
@@ -19,18 +18,18 @@ _SUCCESS = {"success": True}
 class HttpConnection(Connection):
     NAME = "http"
     parser: http.RequestParser
-    _head: Head
+    _request: Request
 
-    def __init__(self, worker: "Worker", listener: Listener) -> None:
-        super().__init__(worker, listener)
+    def __init__(self, worker: WorkerState, listener: Listener, stream: Stream, host: str) -> None:
+        super().__init__(worker, listener, stream, host)
         self.parser = http.RequestParser()
         self._answered = False
 
-    def handle(self, event: Head | End) -> None:
+    def handle(self, event: Request | End) -> None:
         if isinstance(event, End):
-            _ROUTES[self._head.path].answer(self)
+            _ROUTES[self._request.path].answer(self)
             return
-        self._head = event
+        self._request = event
         route = _ROUTES.get(event.path)
         if route is None:
             raise ProtocolError(f"The paths are {b', '.join(_ROUTES).decode()}.", 404)
@@ -39,7 +38,7 @@ class HttpConnection(Connection):
         if route.guarded and (refusal := self._refusal()):
             self.fail("forbidden", 403, refusal)
         elif b"expect" in event.fields and event.version == "1.1":
-            self.send(http.CONTINUE)
+            self.stream.write(http.CONTINUE)
 
     def failure_reply(self, status: int, reason: str) -> bytes:
         return http.response(status, http.as_json({"error": reason}))
@@ -47,28 +46,45 @@ class HttpConnection(Connection):
     def between_requests(self) -> bool:
         return self._answered and not self.parser.midway
 
-    def connection_lost(self, error: Exception | None) -> None:
-        super().connection_lost(error)
+    def connection_lost(self) -> None:
+        super().connection_lost()
         self.parser.close()
 
     def ping(self) -> None:
         self._reply(b"pong\r\n", kind=http.TEXT)
 
     def check(self) -> None:
-        self.judge(self._name(), self._head.text(b"queue-id"), self._answer_check)
+        def answer(result: Result) -> None:
+            self._reply(http.checked(_action(result), result.points, result.symbol, result.marks))
 
-    def teach(self, lesson: str) -> None:
+        self.judge(self._query(early=True, can_reject=True), answer)
+
+    def check_for_exim(self) -> None:
+        def answer(result: Result) -> None:
+            spam = result.label == SPAM
+            self.close(rspamc.checked(_action(result), spam, result.points, result.symbol))
+
+        self.judge(self._query(can_reject=True), answer)
+
+    def delivery(self) -> None:
+        self.judge(self._query(), lambda result: self.reply_json(dict(result.marks.added)))
+
+    def teach(self, label: str) -> None:
         def answer(changed: bool) -> None:
             if changed:
                 self.reply_json(_SUCCESS)
-            elif lesson == FORGET:
+            elif label == FORGET:
                 self.reply_json({"error": "This message is not among the lessons."}, 208)
             else:
-                self.reply_json({"error": f"This message is already learned as {lesson}."}, 208)
+                self.reply_json({"error": f"This message is already learned as {label}."}, 208)
 
         if not self.size:
             raise ProtocolError("The request holds no message.")
-        self.wait(self.worker.service.teach(self.NAME, self.letter(), lesson, self._name()), answer)
+        how = self._request.text(b"how").lower()
+        if how and how not in USER_ACTIONS:
+            raise ProtocolError(f"How is one of {', '.join(USER_ACTIONS)}.")
+        lesson = Lesson(self.NAME, self.letter(), label, self._name(), how)
+        self.wait(self.worker.service.teacher.teach(lesson), answer)
 
     def explain(self) -> None:
         letter = self.letter()
@@ -86,31 +102,39 @@ class HttpConnection(Connection):
         self.wait(asking, lambda status: self.reply_json(status | hidden))
 
     def metrics(self) -> None:
-        self._reply(self.worker.board.as_prometheus().encode(), kind=http.TEXT)
+        self.wait(self.worker.service.metrics(), lambda text: self._reply(text, kind=http.TEXT))
 
     def reply_json(self, value: object, status: int = 200) -> None:
         self._reply(http.as_json(value), status)
 
-    def _answer_check(self, ruling: Ruling) -> None:
-        action = (
-            "reject" if ruling.reject else "add header" if ruling.label == SPAM else "no action"
-        )
-        self._reply(http.checked(action, ruling.points, ruling.symbol, ruling.marks))
-
     def _reply(self, body: bytes, status: int = 200, kind: bytes = http.JSON) -> None:
-        keep_alive = self._head.keep_alive and not self.worker.stopping
-        self.send(http.response(status, body, kind, keep_alive, self._head.verb == b"HEAD"))
+        keep_alive = self._request.keep_alive and not self.worker.stopping
+        response = http.response(status, body, kind, keep_alive, self._request.verb == b"HEAD")
         self._answered = True
         self.drop_message()
-        if not keep_alive:
-            self.close()
+        if keep_alive:
+            self.stream.write(response)
+        else:
+            self.close(response)
+
+    def _query(self, early: bool = False, can_reject: bool = False) -> Query:
+        return Query(self.NAME, self._names(), self._request.text(b"queue-id"), early, can_reject)
+
+    def _names(self) -> list[str]:
+        """Not `User`, which in this protocol is the authenticated sender."""
+        if name := self._request.text(b"deliver-to"):
+            return [name]
+        return self._request.text(b"rcpt").split(",")
 
     def _name(self) -> str:
-        """Not `User`, which in this protocol is the authenticated sender."""
-        return self._head.text(b"deliver-to") or self._head.text(b"rcpt").partition(",")[0]
+        return self._names()[0]
 
     def _refusal(self) -> str:
-        return self.worker.service.access.http_refusal(self.peer, self._head)
+        return self.worker.service.access.http_refusal(self.peer, self._request)
+
+
+def _action(result: Result) -> str:
+    return "reject" if result.reject else "add header" if result.label == SPAM else "no action"
 
 
 class _Route(NamedTuple):
@@ -121,6 +145,8 @@ class _Route(NamedTuple):
 
 _ROUTES = {
     b"/checkv2": _Route(HttpConnection.check, guarded=False),
+    b"/delivery": _Route(HttpConnection.delivery, guarded=False),
+    rspamc.PATH: _Route(HttpConnection.check_for_exim, guarded=False),
     b"/learnspam": _Route(lambda connection: connection.teach(SPAM)),
     b"/learnham": _Route(lambda connection: connection.teach(HAM)),
     b"/forget": _Route(lambda connection: connection.teach(FORGET)),

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 from hamwise.errors import HamwiseError, UsageError
 
-BACKLOG = 1024
-
+_BACKLOG = 1024
 _MODES = {"owner": 0o600, "group": 0o660, "everyone": 0o666}
 
 
@@ -57,7 +56,11 @@ def _tcp_socket(place: str) -> socket.socket:
     host = {"": "127.0.0.1", "localhost": "127.0.0.1", "*": "0.0.0.0"}.get(host, host.strip("[]"))
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     address = socket.getaddrinfo(host, port, family, socket.SOCK_STREAM)[0][4]
-    return socket.create_server(address, family=family, backlog=BACKLOG)
+    tcp = socket.create_server(address, family=family, backlog=_BACKLOG)
+    tcp.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # its clients' sockets inherit it
+    if hasattr(socket, "TCP_DEFER_ACCEPT"):  # wake no worker until the request has arrived
+        tcp.setsockopt(socket.IPPROTO_TCP, socket.TCP_DEFER_ACCEPT, 1)
+    return tcp
 
 
 def _unix_socket(path: str, mode: int) -> socket.socket:
@@ -67,7 +70,7 @@ def _unix_socket(path: str, mode: int) -> socket.socket:
     try:
         unix.bind(path)
         os.chmod(path, mode)  # before listening, so nobody connects under the umask's mode
-        unix.listen(BACKLOG)
+        unix.listen(_BACKLOG)
     except OSError:
         unix.close()
         raise

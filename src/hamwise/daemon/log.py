@@ -18,7 +18,13 @@ def say(line: str) -> None:
         _write(f"{line}\n".encode(errors="replace"))
 
 
-def word(text: str) -> str:
+def whose(user: str, queue_id: str = "") -> str:
+    """The end of a line about a message."""
+    words = f" user={_word(user)}" if user else ""
+    return f"{words} queue={_word(queue_id)}" if queue_id else words
+
+
+def _word(text: str) -> str:
     """A client's text as one harmless word."""
     return ascii(text[:320])[1:-1].replace(" ", r"\x20")
 

@@ -1,16 +1,12 @@
 """Answering Postfix and Sendmail."""
 
-from time import monotonic
-from typing import TYPE_CHECKING
+from time import monotonic, time
 
-from hamwise.daemon.connection import Connection
+from hamwise.daemon.connection import Connection, WorkerState
 from hamwise.daemon.listeners import Listener
-from hamwise.daemon.service import Ruling
-from hamwise.mail.fields import addresses
+from hamwise.daemon.service import Query, Result
+from hamwise.daemon.stream import Stream
 from hamwise.protocols import milter
-
-if TYPE_CHECKING:
-    from hamwise.daemon.worker import Worker
 
 # The mail server is silent for as long as its own client takes to send a message.
 _SECONDS_OF_REST = 7200.0
@@ -20,25 +16,29 @@ class MilterConnection(Connection):
     NAME = "milter"
     parser: milter.Conversation
 
-    def __init__(self, worker: "Worker", listener: Listener) -> None:
-        super().__init__(worker, listener)
+    def __init__(self, worker: WorkerState, listener: Listener, stream: Stream, host: str) -> None:
+        super().__init__(worker, listener, stream, host)
         self.parser = milter.Conversation()
 
     def handle(self, event: milter.Event) -> None:
         if isinstance(event, milter.Reply):
-            self.send(event.data)
+            self.stream.write(event.data)
+        elif isinstance(event, milter.Arrival):
+            self.take(event.trace_fields(time()))
         elif isinstance(event, milter.Abort):
             self.drop_message()
         elif not isinstance(event, milter.Envelope):
             self.close()
         elif event.login:
             self._note_sent(event)
-            self.send(milter.CONTINUE)
+            self.stream.write(milter.CONTINUE)
+        elif sum(event.marks.values()) > milter.MARKS_LIMIT:
+            self.drop_message()
+            self.note_failure("malformed", "Refused a message with too many verdict fields.")
+            self.stream.write(milter.TOO_MANY_MARKS)
         else:
-            # One message gets one set of headers, so several users get the shared verdict.
-            users = set(map(self.worker.service.user, event.recipients))
-            name = event.recipients[0] if len(users) == 1 else ""
-            self.judge(name, event.queue_id, lambda ruling: self._answer(event, ruling))
+            query = Query(self.NAME, event.recipients, event.queue_id, early=True, can_reject=True)
+            self.judge(query, lambda result: self._answer(event, result))
 
     def failure_reply(self, status: int, reason: str) -> bytes:
         return b""  # on a closed connection the mail server takes its own default action
@@ -46,27 +46,22 @@ class MilterConnection(Connection):
     def between_requests(self) -> bool:
         return self.parser.may_rest and not self.parser.in_message
 
-    def patience(self) -> float:
-        return _SECONDS_OF_REST if self.parser.may_rest else super().patience()
+    def timeout(self) -> float:
+        return _SECONDS_OF_REST if self.parser.may_rest else super().timeout()
 
     def data_received(self, data: bytes) -> None:
         if self.parser.may_rest and not self._ended:
             self._progress_at = monotonic()  # or the rest would count against this packet
         super().data_received(data)
 
-    def _answer(self, envelope: milter.Envelope, ruling: Ruling) -> None:
-        self.send(milter.REJECT if ruling.reject else self.parser.marking(envelope, ruling.marks))
+    def _answer(self, envelope: milter.Envelope, result: Result) -> None:
+        self.stream.write(
+            milter.REJECT if result.reject else self.parser.marking(envelope, result.marks)
+        )
 
     def _note_sent(self, envelope: milter.Envelope) -> None:
         service, letter = self.worker.service, self.letter()
-        authors = [address.decode(errors="replace") for address in addresses(letter.value(b"from"))]
-        recipients = set(envelope.recipients)
-        # A holiday notice or a receipt goes to spammers too.
-        if not envelope.sender or letter.value(b"auto-submitted").lower() not in (b"", b"no"):
-            recipients.clear()
-        elif refusal := service.access.refusal(self.peer):
+        if refusal := service.access.refusal(self.peer):
             self.note_failure("forbidden", f"The recipients were not noted. {refusal}")
-            recipients.clear()
-        service.note_sent(
-            envelope.login, envelope.queue_id, {envelope.sender, *authors}, recipients
-        )
+        else:
+            service.teacher.note_sent(letter, envelope)

@@ -1,6 +1,7 @@
 """The filter as the three protocols use it, under one reading of the settings."""
 
 import asyncio
+import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -9,24 +10,37 @@ from typing import Any, TypeVar
 
 from hamwise.config import Settings
 from hamwise.daemon.access import Access
-from hamwise.daemon.board import Board
-from hamwise.daemon.log import Log, word
+from hamwise.daemon.log import Log, whose
+from hamwise.daemon.shared import Shared
+from hamwise.daemon.teaching import Teacher
 from hamwise.errors import describe
 from hamwise.filter import Filter
 from hamwise.mail.letter import Letter
 from hamwise.mail.marking import ERROR_MARKS, Marks, marks_for
-from hamwise.store.journal import KNOWN, SHARED
-from hamwise.verdict import SPAM
+from hamwise.store.journal import SHARED
+from hamwise.verdict import SPAM, Verdict
 
-FORGET = "forget"
-
-_SECONDS_TO_CATCH_UP = 0.05
+_SECONDS_TO_REFRESH = 0.05
+_QUEUE_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 
 T = TypeVar("T")
 
 
 @dataclass(slots=True)
-class Ruling:
+class Query:
+    """What a client has said about a message that it wants judged."""
+
+    protocol: str
+    #: The recipients, or the user that it is being delivered to.
+    names: list[str]
+    queue_id: str = ""
+    #: Whether the message is still being received, and so will be delivered later.
+    early: bool = False
+    can_reject: bool = False
+
+
+@dataclass(slots=True)
+class Result:
     """A verdict, or the lack of one, in the terms of a mail server."""
 
     #: The verdict's, or "error".
@@ -43,108 +57,85 @@ class Ruling:
 class Service:
     """Verdicts are given on the event loop. Whatever waits for the journal goes to a thread."""
 
-    def __init__(self, home: str, settings: Settings, board: Board, log: Log) -> None:
+    def __init__(self, home: str, settings: Settings, shared: Shared, log: Log) -> None:
         self.settings = settings
+        self.shared = shared
+        self.log = log
         self.access = Access(settings)
         self.filter = Filter(home, settings, background=True)
-        self._board = board
-        self._log = log
-        # A thread for each kind of work, so that none delays another: forgetting takes a rebuild.
-        self._threads = [ThreadPoolExecutor(1) for _ in range(4)]
-        self._writer, self._eraser, self._reader, self._listener = self._threads
-        self._heard = board.last_lesson
-        self._catching_up: asyncio.Future[Any] | None = None
+        self.teacher = Teacher(self.filter, shared, log)
+        self._inquiring, self._refreshing = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._last_lesson = shared.last_lesson
+        self._refresh: asyncio.Future[Any] | None = None
         try:
             self.filter.classify(b"")  # loads the model
         except Exception as error:
             log.add(f"Mail is marked as an error until the model loads: {describe(error)}")
 
-    def user(self, name: str) -> str:
-        """Whose filter a name from a protocol stands for."""
-        return self.settings.user(name) if self.settings.per_user else SHARED
+    def refreshing(self) -> asyncio.Future[Any] | None:
+        """What a verdict waits for, briefly, so that it knows of another worker's lesson."""
+        if self._last_lesson != self.shared.last_lesson:
+            self._last_lesson = self.shared.last_lesson
+            refresh = asyncio.wrap_future(self._refreshing.submit(self.filter.refresh))
+            refresh.add_done_callback(lambda done: done.exception())  # the filter logs failures
+            waiting = asyncio.wait([refresh], timeout=_SECONDS_TO_REFRESH)
+            self._refresh = asyncio.ensure_future(waiting)
+        elif self._refresh and self._refresh.done():
+            self._refresh = None
+        return self._refresh
 
-    def catching_up(self) -> asyncio.Future[Any] | None:
-        """What a verdict must wait for, so that it knows of a lesson that another worker took."""
-        if self._heard != self._board.last_lesson:
-            self._heard = self._board.last_lesson
-            look = asyncio.wrap_future(self._listener.submit(self.filter.refresh))
-            look.add_done_callback(lambda done: done.exception())  # the keeper reports failures
-            waiting = asyncio.wait([look], timeout=_SECONDS_TO_CATCH_UP)
-            self._catching_up = asyncio.ensure_future(waiting)
-        elif self._catching_up and self._catching_up.done():
-            self._catching_up = None
-        return self._catching_up
-
-    def judge(self, protocol: str, letter: Letter, size: int, name: str, queue_id: str) -> Ruling:
+    def judge(self, query: Query, letter: Letter, size: int) -> Result:
         """It never raises: mail that cannot be judged is marked as an error."""
         start = perf_counter()
+        settings = self.settings
+        users = {settings.user(name): name for name in query.names} if settings.per_user else {}
+        # One message gets one set of header fields, so several users get the shared verdict.
+        user, name = users.popitem() if len(users) == 1 else (SHARED, SHARED)
         try:
-            verdict = self.filter.classify(letter, self._name(name))
+            verdict = self.filter.classify(letter, name)
+            reject = (
+                query.can_reject
+                and self._is_rejected(verdict)
+                and all(self._is_rejected(self.filter.classify(letter, n)) for n in users.values())
+            )
         except Exception as error:
-            ruling = Ruling("error", 0.0, ERROR_MARKS)
+            result = Result("error", 0.0, ERROR_MARKS)
             detail = f'cause="{describe(error)}"'
         else:
-            ruling = Ruling(
-                verdict.label, verdict.points, marks_for(verdict, self.settings.headers)
-            )
-            detail = f"points={ruling.points:.1f}"
-            limit = self.settings.reject_above
-            if ruling.label == SPAM and limit != "never" and ruling.points > limit:
-                ruling.reject = True
-                detail += " reject=yes"
+            provisional = query.early and settings.judge_at_delivery and not reject
+            remark = _provisional_remark(query.queue_id) if provisional else ""
+            marks = marks_for(verdict, settings.headers, remark)
+            result = Result(verdict.label, verdict.points, marks, reject)
+            note = " reject=yes" if reject else " provisional=yes" if provisional else ""
+            detail = f"points={result.points:.1f}{note}"
         seconds = perf_counter() - start
-        self._board.count("verdicts", protocol, ruling.label)
-        self._board.time_verdict(seconds)
-        self._log.add(
-            f"{protocol} verdict={ruling.label} {detail} bytes={size} ms={seconds * 1000:.2f}"
-            f"{self._whose(name, queue_id)}"
+        self.shared.metrics.count_verdict(query.protocol, result.label, seconds)
+        self.log.add(
+            f"{query.protocol} verdict={result.label} {detail} bytes={size} "
+            f"ms={seconds * 1000:.2f}{whose(user, query.queue_id)}"
         )
-        return ruling
-
-    async def teach(self, protocol: str, letter: Letter, lesson: str, name: str) -> bool:
-        """`lesson` is a label or FORGET. Says, once that is on disk, whether anything changed."""
-        thread = self._eraser if lesson == FORGET else self._writer
-        outcome = await asyncio.wrap_future(thread.submit(self._teach, letter, lesson, name))
-        self._board.count("lessons", protocol, outcome)
-        self._log.add(f"{protocol} lesson={lesson} outcome={outcome}{self._whose(name)}")
-        return outcome not in (KNOWN, "unknown")
-
-    def note_sent(self, login: str, queue_id: str, own: set[str], recipients: set[str]) -> None:
-        """Remember, in the background, whom an authenticated sender wrote to, and as whom."""
-        self._log.add(f"milter authenticated noted={len(recipients)}{self._whose(login, queue_id)}")
-        if recipients:
-            self._writer.submit(self._note_sent, self.user(login), own, recipients)
+        return result
 
     def inquire(self, name: str, question: Callable[[Filter, str], T]) -> asyncio.Future[T]:
         """Put a slow question about a user's filter."""
-        return asyncio.wrap_future(self._reader.submit(question, self.filter, self._name(name)))
+        user = name if self.settings.per_user else SHARED
+        return asyncio.wrap_future(self._inquiring.submit(question, self.filter, user))
+
+    async def metrics(self) -> bytes:
+        return self.shared.metrics.as_prometheus([]).encode()
 
     def close(self) -> None:
         """Finish what the threads have in hand. It blocks."""
-        for thread in self._threads:
-            thread.shutdown()
+        self.teacher.close()
+        self._inquiring.shutdown()
+        self._refreshing.shutdown()
         self.filter.close()
 
-    def _name(self, name: str) -> str:
-        """For the filter, which applies the aliases itself."""
-        return name if self.settings.per_user else SHARED
+    def _is_rejected(self, verdict: Verdict) -> bool:
+        limit = self.settings.reject_above
+        return limit != "never" and verdict.label == SPAM and verdict.points > limit
 
-    def _whose(self, name: str, queue_id: str = "") -> str:
-        words = f" user={word(self.user(name))}" if name and self.settings.per_user else ""
-        return f"{words} queue={word(queue_id)}" if queue_id else words
 
-    def _teach(self, letter: Letter, lesson: str, name: str) -> str:
-        if lesson == FORGET:
-            outcome = "forgotten" if self.filter.forget(letter, self._name(name)) else "unknown"
-        else:
-            tally = self.filter.learn_many([(letter, lesson)], self._name(name))
-            outcome = max(tally, key=tally.__getitem__)
-        self._board.announce_lesson()
-        return outcome
-
-    def _note_sent(self, owner: str, own: set[str], recipients: set[str]) -> None:
-        try:
-            self.filter.journal.add_correspondents(owner, own, own=True)
-            self.filter.journal.add_correspondents(owner, recipients, own=False)
-        except Exception as error:
-            self._log.add(f"The recipients of a sent message were not noted: {describe(error)}")
+def _provisional_remark(queue_id: str) -> str:
+    """Tells the delivery agent to ask again, and which queue id to name when it does."""
+    return f"; provisional; queue={queue_id}" if _QUEUE_ID.fullmatch(queue_id) else "; provisional"

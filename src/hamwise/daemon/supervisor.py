@@ -18,9 +18,10 @@ import uvloop
 
 from hamwise.config import Settings
 from hamwise.daemon.access import Access
-from hamwise.daemon.board import PROTOCOLS, Board
 from hamwise.daemon.listeners import Listener, listen
 from hamwise.daemon.log import say
+from hamwise.daemon.metrics import PROTOCOLS
+from hamwise.daemon.shared import Shared
 from hamwise.daemon.worker import SECONDS_TO_FINISH, Worker
 from hamwise.errors import describe
 from hamwise.filter import Filter
@@ -99,7 +100,7 @@ class _Supervisor:
         self._settings = settings
         self._listeners = listeners
         self._count = worker_count(settings, cores())
-        self._board = Board(self._count)
+        self._shared = Shared(self._count)
         self._lifeline, self._held_end = os.pipe()
         #: Each worker's number and starting time, by its process id.
         self._workers: dict[int, tuple[int, float]] = {}
@@ -127,8 +128,8 @@ class _Supervisor:
     def _work(self, number: int) -> NoReturn:
         try:
             os.close(self._held_end)
-            self._board.take_row(number)
-            worker = Worker(self._home, self._settings, self._board)
+            self._shared.metrics.take_row(number)
+            worker = Worker(self._home, self._settings, self._shared)
             uvloop.run(worker.run(self._listeners, self._lifeline))
         except BaseException as error:
             say(describe(error))

@@ -4,23 +4,24 @@ import asyncio
 import gc
 import signal
 import sys
-from functools import partial
 from time import monotonic
 
 from hamwise.config import Settings
-from hamwise.daemon.board import Board
-from hamwise.daemon.connection import Connection
+from hamwise.daemon.connection import WorkerState
 from hamwise.daemon.http import HttpConnection
-from hamwise.daemon.listeners import BACKLOG, Listener
+from hamwise.daemon.listeners import Listener
 from hamwise.daemon.log import Log
 from hamwise.daemon.milter import MilterConnection
 from hamwise.daemon.service import Service
+from hamwise.daemon.shared import Shared
 from hamwise.daemon.spamd import SpamdConnection
+from hamwise.daemon.stream import Stream
 from hamwise.errors import describe
 
 SECONDS_TO_FINISH = 10.0
 
 _KINDS = {kind.NAME: kind for kind in (SpamdConnection, MilterConnection, HttpConnection)}
+_CLIENTS_A_TURN = 16
 _SECONDS_BETWEEN_INSPECTIONS = 0.1
 _SECONDS_TO_EMPTY_THE_BACKLOG = 0.05
 # By default a rebuilding thread would keep the interpreter for 5 ms each time that it got it.
@@ -28,12 +29,10 @@ _SECONDS_A_THREAD_KEEPS_THE_GIL = 0.0002
 
 
 class Worker:
-    def __init__(self, home: str, settings: Settings, board: Board) -> None:
-        self.board = board
-        self.log = Log()
-        self.service = Service(home, settings, board, self.log)
-        self.connections: set[Connection] = set()
-        self.stopping = False
+    def __init__(self, home: str, settings: Settings, shared: Shared) -> None:
+        self._shared = shared
+        self._log = Log()
+        self._state = WorkerState(Service(home, settings, shared, self._log))
         self._home = home
         self._to_reload = False
         self._reloading: asyncio.Task[None] | None = None
@@ -43,48 +42,66 @@ class Worker:
         loop = asyncio.get_running_loop()
         sys.setswitchinterval(_SECONDS_A_THREAD_KEEPS_THE_GIL)
         gc.freeze()
-        servers = [
-            await loop.create_server(
-                partial(_KINDS[listener.protocol], self, listener),
-                sock=listener.socket,
-                backlog=BACKLOG,
-            )
-            for listener in listeners
-        ]
+        self._listen(listeners)
 
         def stop() -> None:
-            self.stopping = True
+            self._state.stopping = True
             loop.remove_reader(lifeline)
 
         loop.add_reader(lifeline, stop)
         loop.add_signal_handler(signal.SIGTERM, stop)
         loop.add_signal_handler(signal.SIGHUP, self._ask_for_reload)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM, signal.SIGHUP])
-        while not self.stopping:
+        while not self._state.stopping:
             await self._inspect(_SECONDS_BETWEEN_INSPECTIONS)
         await asyncio.sleep(_SECONDS_TO_EMPTY_THE_BACKLOG)
-        for server in servers:
-            server.close()
+        for listener in listeners:
+            loop.remove_reader(listener.socket.fileno())
+            listener.socket.close()
         await self._finish()
+
+    def _listen(self, listeners: list[Listener]) -> None:
+        loop = asyncio.get_running_loop()
+        for listener in listeners:
+            if not self._state.stopping:
+                listener.socket.setblocking(False)
+                loop.add_reader(listener.socket.fileno(), self._accept, loop, listener)
+
+    def _accept(self, loop: asyncio.AbstractEventLoop, listener: Listener) -> None:
+        kind = _KINDS[listener.protocol]
+        for _ in range(_CLIENTS_A_TURN):
+            try:
+                client, address = listener.socket.accept()
+            except (BlockingIOError, ConnectionError):
+                return
+            except OSError as error:  # out of files or memory; trying again at once would spin
+                self._log.add(f"No client can be accepted for a second: {describe(error)}")
+                loop.remove_reader(listener.socket.fileno())
+                loop.call_later(1, self._listen, [listener])
+                return
+            stream = Stream(loop, client)
+            kind(self._state, listener, stream, "" if listener.path else address[0]).start()
+            if not stream.closing:
+                return  # so that clients who stay are spread over the workers
 
     async def _inspect(self, pause: float) -> None:
         now = monotonic()
-        for connection in list(self.connections):
+        for connection in list(self._state.connections):
             connection.inspect(now)
         await asyncio.sleep(pause)
 
     async def _finish(self) -> None:
         deadline = monotonic() + SECONDS_TO_FINISH
-        while self.connections and monotonic() < deadline:
+        while self._state.connections and monotonic() < deadline:
             await self._inspect(0.02)
-        for connection in list(self.connections):
-            connection.transport.abort()
+        for connection in list(self._state.connections):
+            connection.stream.abort()
         if self._reloading:
             await self._reloading
         try:
-            self.service.close()
+            self._state.service.close()
         finally:
-            self.log.close()
+            self._log.close()
 
     def _ask_for_reload(self) -> None:
         self._to_reload = True
@@ -93,16 +110,17 @@ class Worker:
 
     async def _reload(self) -> None:
         """The old service answers until the new one has its model, and no client is dropped."""
-        while self._to_reload and not self.stopping:
+        while self._to_reload and not self._state.stopping:
             self._to_reload = False
             try:
                 settings = Settings.load(self._home)
-                new = await asyncio.to_thread(Service, self._home, settings, self.board, self.log)
-                old, self.service = self.service, new
-                await asyncio.sleep(0)  # lets lessons that were just taken reach their thread
+                new = await asyncio.to_thread(
+                    Service, self._home, settings, self._shared, self._log
+                )
+                old, self._state.service = self._state.service, new
                 await asyncio.to_thread(old.close)
                 del old
                 gc.unfreeze()  # or the old model would stay in memory
                 gc.collect()
             except Exception as error:
-                self.log.add(f"The settings were not reloaded: {describe(error)}")
+                self._log.add(f"The settings were not reloaded: {describe(error)}")

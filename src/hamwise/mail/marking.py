@@ -28,9 +28,9 @@ class Marks:
 ERROR_MARKS = Marks([("X-Hamwise", "error")], ("X-Hamwise",))
 
 
-def marks_for(verdict: Verdict, headers: str) -> Marks:
-    """`headers` is the setting of that name: "all" or "own"."""
-    added = [("X-Hamwise", f"{verdict.label}; probability={verdict.probability:.3f}")]
+def marks_for(verdict: Verdict, headers: str, remark: str = "") -> Marks:
+    """`headers` is the setting of that name: "all" or "own". `remark` ends X-Hamwise."""
+    added = [("X-Hamwise", f"{verdict.label}; probability={verdict.probability:.3f}{remark}")]
     if headers == "own" or not verdict.ready:
         return Marks(added, ("X-Hamwise",))
     answer = "Yes" if verdict.label == SPAM else "No"

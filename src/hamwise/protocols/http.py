@@ -7,7 +7,8 @@ from http import HTTPStatus
 import httptools
 
 from hamwise.mail.marking import Marks
-from hamwise.protocols.requests import END, HEAD_LIMIT, Event, Head, ProtocolError, head_too_long
+from hamwise.protocols import rspamc
+from hamwise.protocols.requests import END, HEAD_LIMIT, Event, ProtocolError, Request, head_too_long
 from hamwise.protocols.unpacking import Unpacker
 from hamwise.verdict import REQUIRED_POINTS
 
@@ -30,11 +31,19 @@ class RequestParser:
         self._without_progress = 0
         self._unpacker: Unpacker | None = None
         #: A request that offered another protocol, until llhttp has been led to its body.
-        self._offer: Head | None = None
+        self._offer: Request | None = None
+        #: The connection's first bytes, until they tell HTTP from Exim's older protocol.
+        self._opening: bytes | None = b""
         #: Whether a request has begun and not ended.
         self.midway = False
 
     def feed(self, data: bytes) -> Iterator[Event]:
+        if self._opening is not None:
+            data = self._opening + data
+            if len(data) < len(rspamc.OPENING) and rspamc.OPENING.startswith(data):
+                self._opening = data
+                return
+            self._opening, data = None, rspamc.as_http(data)
         try:
             self._parse(data)
         except httptools.HttpParserError:
@@ -47,7 +56,7 @@ class RequestParser:
         for event in events:
             if isinstance(event, ProtocolError):
                 raise event
-            if isinstance(event, Head):
+            if isinstance(event, Request):
                 self._unpacker = _unpacker_for(event)
             elif self._unpacker and isinstance(event, bytes):
                 yield from self._unpacker.feed(event)
@@ -58,7 +67,7 @@ class RequestParser:
             yield event
 
     def feed_eof(self) -> Iterator[Event]:
-        if self.midway:
+        if self.midway or self._opening:
             raise ProtocolError("The request is cut short.")
         yield from ()
 
@@ -72,7 +81,11 @@ class RequestParser:
         self._count(len(piece))
 
     def on_header(self, name: bytes, value: bytes) -> None:
-        self._fields.setdefault(name.lower(), value.strip())
+        name = name.lower()
+        if name not in self._fields:
+            self._fields[name] = value.strip()
+        elif name == b"rcpt":
+            self._fields[name] += b"," + value.strip()
         self._count(len(name) + len(value) + 4)
 
     def on_headers_complete(self) -> None:
@@ -80,12 +93,14 @@ class RequestParser:
         assert parser
         path = self._target.partition(b"?")[0].rstrip(b"/").lower()
         version = parser.get_http_version()
-        head = Head(parser.get_method(), version, self._fields, path, parser.should_keep_alive())
+        request = Request(
+            parser.get_method(), version, self._fields, path, parser.should_keep_alive()
+        )
         if self._offer:
             self._offer = None
         else:
-            self._events.append(head)
-            self._offer = head if parser.should_upgrade() else None
+            self._events.append(request)
+            self._offer = request if parser.should_upgrade() else None
         self._fields = {}  # so that a trailer cannot pass for a header
 
     def on_body(self, piece: bytes) -> None:
@@ -116,15 +131,17 @@ class RequestParser:
             raise OverflowError  # stops llhttp
 
 
-def _framing(head: Head) -> bytes:
+def _framing(request: Request) -> bytes:
     """A head that says only where this one's body ends."""
-    names = head.fields.keys() & {b"content-length", b"transfer-encoding"}
-    lines = [b"%b: %b\r\n" % (name, head.fields[name]) for name in names]
+    names = request.fields.keys() & {b"content-length", b"transfer-encoding"}
+    lines = [b"%b: %b\r\n" % (name, request.fields[name]) for name in names]
     return b"POST / HTTP/1.1\r\n%b\r\n" % b"".join(lines)
 
 
-def _unpacker_for(head: Head) -> Unpacker | None:
-    coding = (head.fields.get(b"compression") or head.fields.get(b"content-encoding", b"")).lower()
+def _unpacker_for(request: Request) -> Unpacker | None:
+    coding = (
+        request.fields.get(b"compression") or request.fields.get(b"content-encoding", b"")
+    ).lower()
     return None if coding in (b"", b"identity") else Unpacker(coding)
 
 
@@ -149,8 +166,9 @@ def as_json(value: object) -> bytes:
 
 
 def checked(action: str, points: float, symbol: str, marks: Marks) -> bytes:
-    """What /checkv2 says. No part of it comes from the client, so nothing needs escaping."""
-    added = ",".join([f'"{name}":{{"value":"{value}","order":0}}' for name, value in marks.added])
+    """What /checkv2 says. No part of it needs escaping."""
+    # Rspamd may also give a field as an object, but OpenSMTPD's filter takes only a string.
+    added = ",".join([f'"{name}":"{value}"' for name, value in marks.added])
     removed = '":0,"'.join(marks.removed)
     score = f"{points:.6f}"
     return (

@@ -3,23 +3,29 @@
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from email.utils import formatdate
 
 from hamwise.mail.marking import Marks
 from hamwise.protocols.requests import ProtocolError
 
 PACKET_LIMIT = (1 << 20) + 1024
+#: Incoming verdict fields that are deleted. Each deletion makes Postfix search the whole header,
+#: and near 20,000 it panics. A message with more is refused, so that none of them gets through.
+MARKS_LIMIT = 100
 _RECIPIENT_LIMIT = 1000
 _ADDRESS_LIMIT = 320
 
 _VERSION = 6
 _ADD_HEADERS, _CHANGE_HEADERS = 0x01, 0x10
-# Steps that tell us nothing: connect, HELO, end of header, unknown commands, DATA.
-_UNWANTED_STEPS = 0x01 | 0x02 | 0x40 | 0x100 | 0x200
+# Steps that tell us nothing: end of header, unknown commands, DATA.
+_UNWANTED_STEPS = 0x40 | 0x100 | 0x200
 #: The flag by which the two sides agree that a command gets no reply.
 _NO_REPLY = {
     b"L": 0x80, b"C": 0x1000, b"H": 0x2000, b"M": 0x4000, b"R": 0x8000,
     b"T": 0x10000, b"U": 0x20000, b"N": 0x40000, b"B": 0x80000,
 }  # fmt: skip
+# The server's name and program, the client as `name [address]`, and whether it uses TLS.
+_SESSION_MACROS = (b"j", b"v", b"_", b"{tls_version}")
 _OPTIONS = struct.Struct(">III")
 _LENGTH = struct.Struct(">I")
 
@@ -30,6 +36,9 @@ def packet(command: bytes, data: bytes = b"") -> bytes:
 
 CONTINUE = packet(b"c")
 REJECT = packet(b"y", b"550 5.7.1 This message was judged to be spam\0")
+TOO_MANY_MARKS = packet(
+    b"y", b"550 5.6.0 This message has over %d spam verdict header fields\0" % MARKS_LIMIT
+)
 
 
 @dataclass(slots=True)
@@ -43,6 +52,32 @@ class Envelope:
     queue_id: str = ""
     #: How many it has of each field that a verdict may replace, by lower-case name.
     marks: dict[bytes, int] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Arrival:
+    """A message's content is about to come, from a mail server that has named its client."""
+
+    envelope: Envelope
+    #: The values of `_SESSION_MACROS`, and of `helo`.
+    session: dict[bytes, str]
+
+    def trace_fields(self, now: float) -> bytes:
+        """Return-Path and Received, as the mail server writes them but hides them from a milter.
+
+        The copy that is learnt later has them, so the one that is judged needs them too.
+        """
+        envelope, session = self.envelope, self.session
+        program = session.get(b"v", "").partition(" ")[0]
+        protocol = "ESMTPS" if session.get(b"{tls_version}") else "ESMTP"
+        sole = f" for <{envelope.recipients[0]}>" if len(envelope.recipients) == 1 else ""
+        fields = (
+            f"Return-Path: <{envelope.sender}>",
+            f"Received: from {session.get(b'helo') or 'unknown'} ({session[b'_']}) "
+            f"by {session[b'j']} ({program}) with {protocol} id {envelope.queue_id}{sole}; "
+            f"{formatdate(now, localtime=True)}",
+        )
+        return b"".join([b" ".join(line.encode().split()) + b"\r\n" for line in fields])
 
 
 @dataclass(slots=True)
@@ -62,7 +97,7 @@ class Quit:
 
 ABORT, QUIT = Abort(), Quit()
 
-Event = bytes | Envelope | Reply | Abort | Quit
+Event = bytes | Arrival | Envelope | Reply | Abort | Quit
 
 
 class Conversation:
@@ -75,6 +110,7 @@ class Conversation:
         self._actions = 0
         #: The commands that want a reply although we have nothing to say.
         self._answered: set[bytes] = set()
+        self._session: dict[bytes, str] = {}
         self._envelope = Envelope()
         self._in_content = self._in_body = False
 
@@ -87,6 +123,8 @@ class Conversation:
         self._unread += data
         pieces = self._pieces
         for command, content in self._packets():
+            if not self._in_content and command in b"LBE" and self._session.keys() >= {b"j", b"_"}:
+                yield Arrival(self._envelope, self._session.copy())
             event = self._take(command, content)
             if event or command in self._answered:
                 if pieces:
@@ -143,6 +181,8 @@ class Conversation:
                 return self._end_message()
         elif command == b"D":
             self._note_macros(data)
+        elif command == b"H":
+            self._session[b"helo"] = _text(data.partition(b"\0")[0])
         elif command == b"M":
             self.in_message = True
             self._envelope.sender = _address(data)
@@ -178,12 +218,16 @@ class Conversation:
         return b"%b: %b\r\n" % (name, value[:-1])
 
     def _note_macros(self, data: bytes) -> None:
+        if data.startswith(b"C"):  # a new client
+            self._session.clear()
         words = data[1:].split(b"\0")
         for name, value in zip(words[::2], words[1::2], strict=False):
             if name == b"{auth_authen}":
-                self._envelope.login = value[:_ADDRESS_LIMIT].decode(errors="replace")
+                self._envelope.login = _text(value)
             elif name in (b"i", b"{i}"):
-                self._envelope.queue_id = value[:_ADDRESS_LIMIT].decode(errors="replace")
+                self._envelope.queue_id = _text(value)
+            elif name in _SESSION_MACROS:
+                self._session[name] = _text(value)
 
     def _end_message(self) -> Envelope:
         envelope, self._envelope = self._envelope, Envelope()
@@ -192,5 +236,8 @@ class Conversation:
 
 
 def _address(arguments: bytes) -> str:
-    address = arguments.partition(b"\0")[0].strip(b"<> ")
-    return address[:_ADDRESS_LIMIT].decode(errors="replace").lower()
+    return _text(arguments.partition(b"\0")[0].strip(b"<> ")).lower()
+
+
+def _text(value: bytes) -> str:
+    return value[:_ADDRESS_LIMIT].decode(errors="replace")

@@ -1,4 +1,4 @@
-"""What spamd and HTTP share: a request is a `Head`, pieces of a message, and an `End`."""
+"""What spamd and HTTP share: a parser yields a `Request`, pieces of a message, and an `End`."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,9 @@ class ProtocolError(Exception):
 
 
 @dataclass(slots=True)
-class Head:
+class Request:
+    """A request's first line and header fields."""
+
     verb: bytes
     version: str
     #: By lower-case name. Of several with one name, the first.
@@ -33,8 +35,9 @@ class End:
 
 
 END = End()
+Head = Request
 
-Event = Head | bytes | End
+Event = Request | bytes | End
 
 
 def head_too_long() -> ProtocolError:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from hamwise.mail.marking import Marks, marked, marked_header
-from hamwise.protocols.requests import END, HEAD_LIMIT, Event, Head, ProtocolError, head_too_long
+from hamwise.protocols.requests import END, HEAD_LIMIT, Event, ProtocolError, Request, head_too_long
 from hamwise.protocols.unpacking import Unpacker
 from hamwise.verdict import REQUIRED_POINTS
 
@@ -29,10 +29,10 @@ _PIECE = 1 << 16
 
 
 class RequestParser:
-    __slots__ = ("_done", "_head", "_head_size", "_in_message", "_left", "_line", "_unpacker")
+    __slots__ = ("_done", "_head_size", "_in_message", "_left", "_line", "_request", "_unpacker")
 
     def __init__(self) -> None:
-        self._head: Head | None = None
+        self._request: Request | None = None
         self._head_size = 0
         self._line = b""
         self._in_message = self._done = False
@@ -42,9 +42,9 @@ class RequestParser:
     def feed(self, data: bytes) -> Iterator[Event]:
         if not self._in_message:
             data = self._read_head(data)
-            if not (self._in_message and self._head):
+            if not (self._in_message and self._request):
                 return
-            yield self._head
+            yield self._request
         if self._done:
             return
         if self._left is not None:
@@ -87,39 +87,41 @@ class RequestParser:
         return data[at:]
 
     def _take_line(self, line: bytes) -> None:
-        head = self._head
-        if head is None:
+        request = self._request
+        if request is None:
             if not (opening := _OPENING.fullmatch(line)):
                 raise ProtocolError("The request does not open with a verb and SPAMC's version.")
-            head = self._head = Head(opening[1], opening[2].decode(), {})
-            if head.verb in _WITHOUT_MESSAGE and head.version < "1.5":
-                self._begin_message(head)  # monitors send this line alone
+            request = self._request = Request(opening[1], opening[2].decode(), {})
+            if request.verb in _WITHOUT_MESSAGE and request.version < "1.5":
+                self._begin_message(request)  # monitors send this line alone
             return
         name, colon, value = line.partition(b":")
         if colon:
-            head.fields.setdefault(name.strip().lower(), value.strip())
+            request.fields.setdefault(name.strip().lower(), value.strip())
         elif line.isspace():
-            self._begin_message(head)
+            self._begin_message(request)
         else:
             raise ProtocolError("A header line has no colon.")
 
-    def _begin_message(self, head: Head) -> None:
+    def _begin_message(self, request: Request) -> None:
         self._in_message = True
-        if head.verb in _WITHOUT_MESSAGE:
+        if request.verb in _WITHOUT_MESSAGE:
             self._left = 0
             return
-        if (length := head.fields.get(b"content-length")) is not None:
+        if (length := request.fields.get(b"content-length")) is not None:
             if not length.isdigit() or len(length) > 18:
                 raise ProtocolError("Content-length is not a number.")
             self._left = int(length)
-        if coding := head.fields.get(b"compress"):
+        if coding := request.fields.get(b"compress"):
             self._unpacker = Unpacker(coding.lower())
 
 
-def lesson_of(head: Head) -> str | None:
+def lesson_of(request: Request) -> str | None:
     """What a TELL asks of this filter: "spam", "ham", "forget" or nothing."""
-    learn, forget = (b"local" in head.fields.get(name, b"").lower() for name in (b"set", b"remove"))
-    label = head.text(b"message-class").lower()
+    learn, forget = (
+        b"local" in request.fields.get(name, b"").lower() for name in (b"set", b"remove")
+    )
+    label = request.text(b"message-class").lower()
     if learn and (forget or label not in ("spam", "ham")):
         raise ProtocolError("Set needs a Message-class of spam or ham, and no Remove.")
     return label if learn else "forget" if forget else None
@@ -130,20 +132,20 @@ def told(lesson: str | None, changed: bool) -> bytes:
     return _OK + (done if changed else b"") + b"\r\n"
 
 
-def judged(head: Head, spam: bool, points: float, length: int | None = None) -> bytes:
+def judged(request: Request, spam: bool, points: float, length: int | None = None) -> bytes:
     """The reply up to its body. Exim, which asks in version 1.2, must not be told the length."""
     stated = b""
-    if length is not None and head.version >= "1.3":
+    if length is not None and request.version >= "1.3":
         stated = b"Content-length: %d\r\n" % length
     answer = b"True" if spam else b"False"
     return b"%b%bSpam: %b ; %.1f / %.1f\r\n\r\n" % (_OK, stated, answer, points, REQUIRED_POINTS)
 
 
-def echoed(head: Head, message: IO[bytes], marks: Marks) -> tuple[int, Iterator[bytes]]:
+def echoed(request: Request, message: IO[bytes], marks: Marks) -> tuple[int, Iterator[bytes]]:
     """The length and pieces of the marked message, or of its header."""
     message.seek(0)
     growth = sum(map(len, marked_header(message, marks))) - message.tell()
-    length = growth + (_body_start(message) if head.verb == b"HEADERS" else message.seek(0, 2))
+    length = growth + (_body_start(message) if request.verb == b"HEADERS" else message.seek(0, 2))
     message.seek(0)
     return length, _first(length, marked(message, marks))
 

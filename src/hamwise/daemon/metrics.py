@@ -1,9 +1,9 @@
-"""The memory that all workers share: their counters, and when a lesson last came."""
+"""The workers' counters, in memory that they share, and their form for Prometheus."""
 
 import mmap
 from bisect import bisect_left
+from collections.abc import Iterable
 from itertools import accumulate
-from time import monotonic_ns
 
 PROTOCOLS = ("spamd", "milter", "http")
 
@@ -32,34 +32,30 @@ _BUCKETS = _TIME_SPENT + 1
 _ROW = _BUCKETS + len(_SECONDS) + 1
 
 
-class Board:
+class Metrics:
     """Made before the fork. Each worker writes only its own row, so nothing needs a lock."""
 
     def __init__(self, workers: int) -> None:
-        self._last_lesson = memoryview(mmap.mmap(-1, 8)).cast("q")
         self._cells = memoryview(mmap.mmap(-1, 8 * _ROW * workers)).cast("d")
         self._own = self._cells[:_ROW]
 
     def take_row(self, number: int) -> None:
         self._own = self._cells[number * _ROW : (number + 1) * _ROW]
 
-    @property
-    def last_lesson(self) -> int:
-        return self._last_lesson[0]
-
-    def announce_lesson(self) -> None:
-        self._last_lesson[0] = monotonic_ns()
-
     def count(self, name: str, protocol: str, value: str) -> None:
         self._own[_CELLS[name, protocol, value]] += 1
 
-    def time_verdict(self, seconds: float) -> None:
+    def count_verdict(self, protocol: str, label: str, seconds: float) -> None:
+        self._own[_CELLS["verdicts", protocol, label]] += 1
         self._own[_TIME_SPENT] += seconds
         self._own[_BUCKETS + bisect_left(_SECONDS, seconds)] += 1
 
-    def as_prometheus(self) -> str:
+    def as_prometheus(self, gauges: Iterable[tuple[str, str, float]]) -> str:
+        """The counters, after these gauges: each a name, a meaning and a value."""
         totals = [sum(self._cells[place::_ROW]) for place in range(_ROW)]
         lines = []
+        for metric, meaning, level in gauges:
+            lines += [f"# HELP {metric} {meaning}", f"# TYPE {metric} gauge", f"{metric} {level}"]
         for name, (meaning, label, values) in _COUNTERS.items():
             metric = f"hamwise_{name}_total"
             lines += [f"# HELP {metric} {meaning}", f"# TYPE {metric} counter"]
