@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 COMPILED := $(shell grep -rlx 'import cython' src --include='*.py') $(shell find src -name '*.pxd')
 
-.PHONY: run test lint bench papers fuzz installs clean
+.PHONY: run test lint bench papers fuzz installs deb clean
 
 run: .venv/installed ## learn HAM and SPAM, then judge MAIL; by default the bundled examples
 	@$(BIN)/python examples/tour.py "$(HAM)" "$(SPAM)" "$(MAIL_GIVEN)"
@@ -30,7 +30,11 @@ fuzz: .venv/developing ## an hour of fuzzing the parsers
 	$(BIN)/python -m fuzz $(ARGS)
 
 installs: .venv/developing ## install in every way on each Python, outside the checkout
-	$(BIN)/python tests/installs.py python3.11 python3.12 python3.13
+	$(BIN)/python tests/installs.py python3.11 python3.12 python3.13 python3.14
+
+deb: ## a Debian package in dist/, for this machine's release
+	@echo "Compiling hamwise and packing it; this takes a few minutes."
+	/usr/bin/python3 deb/build.py
 
 clean:
 	rm -rf .venv build dist src/*.egg-info

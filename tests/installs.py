@@ -1,6 +1,6 @@
 """Install hamwise in every supported way, outside the checkout, and run its main job.
 
-    python tests/installs.py python3.11 python3.12 python3.13
+    python tests/installs.py python3.11 python3.12 python3.13 python3.14
 
 It installs the last commit, and needs pip's index. Since each installation compiles, the Pythons
 take the three ways in turn: a wheel, the sdist, the git URL. Each is tried without extras, and

@@ -1,3 +1,3 @@
 require ["vnd.dovecot.pipe", "copy"];
 
-pipe :copy :try "hamwise-learn" ["spam"];
+pipe :copy :try "hamwise-learn" ["spam", "move"];

@@ -40,6 +40,7 @@ COMMANDS = {
     "check": ("check", "verify a home"),
 }
 
+_PURPOSE = "A spam filter that learns from your mail."
 _EXAMPLES = """\
 examples:
   hamwise learn --ham ~/Maildir --spam ~/Maildir/.Junk
@@ -65,14 +66,8 @@ class Parser(argparse.ArgumentParser):
 
 def parse(words: list[str]) -> argparse.Namespace:
     listing = "\n".join(f"  {name:10}{purpose}" for name, (_, purpose) in COMMANDS.items())
-    outer = Parser(
-        prog="hamwise",
-        usage="hamwise [--home DIR] [--user NAME] COMMAND ...",
-        description=f"A spam filter that learns from your mail.\n\ncommands:\n{listing}",
-        epilog=_EXAMPLES,
-    )
-    _add_common(outer)
-    outer.add_argument("--version", action="version", version=f"hamwise {__version__}")
+    outer = _outer_parser(f"{_PURPOSE}\n\ncommands:\n{listing}")
+    outer.usage = "hamwise [--home DIR] [--user NAME] COMMAND ..."
     outer.add_argument("rest", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     arguments = outer.parse_args(words)
     if not arguments.rest:
@@ -80,12 +75,18 @@ def parse(words: list[str]) -> argparse.Namespace:
     name, *rest = arguments.rest
     if name not in COMMANDS:
         raise unknown("command", name, COMMANDS)
-    command = import_module(f"hamwise.cli.{COMMANDS[name][0]}")
-    inner = Parser(prog=f"hamwise {name}", description=command.__doc__)
-    command.configure(inner)
-    _add_common(inner)
-    arguments.run = command.run
+    inner = Parser(prog=f"hamwise {name}")
+    _configure(inner, name)
     return inner.parse_args(rest, arguments)
+
+
+def whole_parser() -> Parser:
+    """With every command, for the man page and completion. `parse` imports only the one called."""
+    outer = _outer_parser(_PURPOSE)
+    commands = outer.add_subparsers(title="commands", metavar="COMMAND")
+    for name, (_, purpose) in COMMANDS.items():
+        _configure(commands.add_parser(name, help=purpose, prog=f"hamwise {name}"), name)
+    return outer
 
 
 def add_model_option(parser: argparse.ArgumentParser) -> None:
@@ -104,6 +105,21 @@ def open_filter(arguments: argparse.Namespace) -> Filter:
     from hamwise.filter import Filter
 
     return Filter(arguments.home, settings_of(arguments))
+
+
+def _outer_parser(description: str) -> Parser:
+    parser = Parser(prog="hamwise", description=description, epilog=_EXAMPLES)
+    _add_common(parser)
+    parser.add_argument("--version", action="version", version=f"hamwise {__version__}")
+    return parser
+
+
+def _configure(parser: argparse.ArgumentParser, name: str) -> None:
+    command = import_module(f"hamwise.cli.{COMMANDS[name][0]}")
+    parser.description = command.__doc__
+    parser.set_defaults(run=command.run)
+    command.configure(parser)
+    _add_common(parser)
 
 
 def _add_common(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from hamwise.daemon.connection import Connection, WorkerState
 from hamwise.daemon.listeners import Listener
 from hamwise.daemon.service import Query, Result
 from hamwise.daemon.stream import Stream
-from hamwise.daemon.teaching import FORGET, USER_ACTIONS, Lesson
+from hamwise.daemon.teaching import FORGET, USER_ACTIONS, Lesson, holds_ham
 from hamwise.protocols import http, rspamc
 from hamwise.protocols.requests import End, ProtocolError, Request
 from hamwise.verdict import HAM, SPAM
@@ -83,6 +83,9 @@ class HttpConnection(Connection):
         how = self._request.text(b"how").lower()
         if how and how not in USER_ACTIONS:
             raise ProtocolError(f"How is one of {', '.join(USER_ACTIONS)}.")
+        if label == HAM and (folder := self._request.text(b"folder")) and not holds_ham(folder):
+            self.reply_json({"error": "Mail in this folder is not taken for ham."}, 208)
+            return
         lesson = Lesson(self.NAME, self.letter(), label, self._name(), how)
         self.wait(self.worker.service.teacher.teach(lesson), answer)
 

@@ -10,6 +10,7 @@ from hamwise.errors import describe
 from hamwise.filter import Filter
 from hamwise.filter.safe_senders import note_sent
 from hamwise.mail.letter import Letter
+from hamwise.mail.mailboxes.roles import Role, role_of
 from hamwise.protocols.milter import Envelope
 from hamwise.store.journal import KNOWN, SHARED
 
@@ -19,6 +20,7 @@ USER_ACTIONS = ("move", "reply", "flag")
 
 # Changes that wait at the same time share one rebuild of the model, so each needs a thread.
 _LESSONS_AT_ONCE, _FORGETS_AT_ONCE = 16, 64
+_FOLDER_LIMIT = 255
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,12 @@ class Lesson:
     name: str
     #: One of USER_ACTIONS, if the client said so.
     how: str = ""
+
+
+def holds_ham(folder: str) -> bool:
+    """Whether a message that a user puts, answers or flags there is good mail that they got."""
+    role = role_of(folder[:_FOLDER_LIMIT])
+    return not (role.may_hold_spam or role in (Role.SENT, Role.DRAFTS))
 
 
 class Teacher:
