@@ -127,7 +127,7 @@ def test_files_that_are_no_mail_are_doubted(tmp_path):
     files = {
         "a.png": b"\x89PNG\r\n",
         "b.txt": b"From the desk of Sam\n",
-        "c": "To: a".encode("utf-16"),
+        "c": b"\0\1",
     }
     doubts = [(one.doubt, one.stray) for one in messages([str(write(tmp_path, files))])]
     assert doubts == [(NOT_TEXT, True), (NO_HEADER, True), (NOT_TEXT, True)]

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+
 import cython
 from cython.cimports.libc.string import memchr, memcmp
 
+from hamwise.mail.letter import Letter
 from hamwise.mail.skimmer import Skimmer
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from hamwise.mail.letter import Letter
 
 # Many programs leave "From " unescaped in bodies, so a separator must have its date and be
 # followed by a header field.
@@ -58,22 +55,32 @@ def _find_from(data: bytes, start: cython.Py_ssize_t) -> cython.Py_ssize_t:
     return -1
 
 
-def letters(pieces: Iterable[bytes]) -> Iterator[Letter]:
-    """Every message of an mbox that comes in pieces of any size."""
-    skimmer, data, begun = Skimmer(), b"", False
+def split(pieces: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
+    """Every byte of an mbox again, in pieces that each say whether they end a message.
+
+    Blank lines before the first message are part of it.
+    """
+    data, begun = b"", False
     for piece in pieces:
         data += piece
         at = 0
         while (end := next_message(data, at)) >= 0:
-            if begun or data[:end].strip(_BLANK):
-                skimmer.feed(data[at:end])
-                yield skimmer.letter()
-            skimmer, at, begun = Skimmer(), end, True
+            yield data[at:end], begun or bool(data[:end].strip(_BLANK))
+            at, begun = end, True
         undecided = max(at, len(data) - LOOK_AHEAD)
-        skimmer.feed(data[at:undecided])
+        yield data[at:undecided], False
         data, begun = data[undecided:], begun or bool(data[:undecided].strip(_BLANK))
-    skimmer.feed(data)
-    yield skimmer.letter()
+    yield data, True
+
+
+def letters(pieces: Iterable[bytes]) -> Iterator[Letter]:
+    """Every message of an mbox that comes in pieces of any size."""
+    skimmer = Skimmer()
+    for piece, last in split(pieces):
+        skimmer.feed(piece)
+        if last:
+            yield skimmer.letter()
+            skimmer = Skimmer()
 
 
 def is_deleted(letter: Letter) -> bool:

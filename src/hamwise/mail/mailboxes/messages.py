@@ -3,56 +3,61 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
-from hamwise.errors import HamwiseError
+from hamwise.mail.letter import PLAIN_LIMIT, Letter
 from hamwise.mail.mailboxes import mbox
-from hamwise.mail.mailboxes.folders import IN_FOLDER, IN_MAILDIR, NAMED, files
-from hamwise.mail.skimmer import is_old_mac, skim, skim_pieces
+from hamwise.mail.mailboxes.folders import (
+    AS_TEXT,
+    IN_FOLDER,
+    IN_MAILDIR,
+    NAMED,
+    files,
+    found_in_archive,
+)
+from hamwise.mail.mailboxes.formats import GZIP, OUTLOOK, UNPACKED, format_of
+from hamwise.mail.skimmer import is_old_mac, letter_of_text, skim, skim_pieces
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+#: From where to where in an mbox.
+Section = tuple[int, int]
 
-    from hamwise.mail.letter import Letter
-
-    #: From where to where in an mbox.
-    Section = tuple[int, int]
-
-#: Reasons to doubt that a file is mail.
+#: Reasons to doubt that a file is mail. The formats that are refused have their own.
 EMPTY, NOT_TEXT, NO_HEADER = "is empty", "is not text", "has no mail header"
+_NO_MAIL = "is an archive with no mail in it"
 
 _PIECE = 1 << 16
 _SECTION = 1 << 20
-_GZIP, _GZIP_FORMAT = b"\x1f\x8b\x08", 31
-_MAIL_FIELDS = (b"subject", b"from", b"to", b"received", b"message-id", b"content-type")
 
 
 class Message:
     """A letter and where it was found."""
 
-    __slots__ = ("doubt", "letter", "number", "path", "stray")
+    __slots__ = ("doubt", "in_mbox", "letter", "number", "path", "refused", "stray")
 
     def __init__(self, letter: Letter, path: str, number: int = 0) -> None:
         self.letter = letter
+        #: The file's path and, in an archive, a slash and the member's.
         self.path = path
         #: Its place among an mbox's messages, from 1; 0 if the file holds nothing else.
         self.number = number
+        self.in_mbox = number > 0
         #: Why it may not be mail, if there is a reason.
         self.doubt = ""
-        #: Doubtful, and nothing in its name or place says that it is mail.
+        #: It gets no verdict: it is refused, or doubtful with nothing in its name or place for it.
         self.stray = False
+        #: It is mail in a format that is not read.
+        self.refused = False
 
     @property
     def source(self) -> str:
         return f"{self.path}:{self.number}" if self.number else self.path
 
 
-def messages(
-    paths: Iterable[str], passed_over: Callable[[str], None] | None = None
-) -> Iterator[Message]:
+def messages(paths: Iterable[str]) -> Iterator[Message]:
     """Every message under the paths that is not marked as deleted. `-` is standard input."""
     for path in paths:
-        for file, found in files(path, passed_over):
+        for file, found in files(path):
             yield from messages_in(file, found)
 
 
@@ -82,34 +87,84 @@ def messages_in(path: str, found: int = NAMED, section: Section | None = None) -
         if section:
             places, end = range(*section, _PIECE), section[1]
             pieces = (os.pread(descriptor, min(_PIECE, end - at), at) for at in places)
-            yield from _numbered(mbox.letters(pieces), path)
+            yield from _numbered(mbox.letters(pieces), path, is_whole=False)
             return
-        start = _read(descriptor) if found == NAMED else os.read(descriptor, _PIECE)
-        whole = len(start) < _PIECE
-        rest: Iterator[bytes] = iter(()) if whole else iter(lambda: _read(descriptor), b"")
-        if start.startswith(_GZIP):
-            rest = _gunzipped(_joined(start, rest), path)
-            start, whole = b"", False
-            while len(start) < _PIECE and (more := next(rest, None)) is not None:
-                start += more
-        if mbox.is_mbox(start) and _may_be_mbox(path, found):
-            if is_old_mac(start):
-                start, rest = start.replace(b"\r", b"\n"), (p.replace(b"\r", b"\n") for p in rest)
-            alone = whole and mbox.next_message(start) < 0
-            letters = [skim(start)] if alone else mbox.letters(_joined(start, rest))
-            for message in _numbered(letters, path):  # any text may open with the word From
-                yield message if message.number else _examined(message, start, found)
-        elif not (path.endswith(".emlx") and _deleted_by_apple_mail(descriptor)):
-            letter = skim(start) if whole else skim_pieces(_joined(start, rest))
-            yield _examined(Message(letter, path), start, found)
+        start = (
+            os.read(descriptor, _PIECE) if found in (IN_MAILDIR, IN_FOLDER) else _read(descriptor)
+        )
+        rest = None if len(start) < _PIECE else iter(lambda: _read(descriptor), b"")
+        if (kind := format_of(start)) in UNPACKED:
+            yield from _unpacked(descriptor, kind, start, rest, path, found)
+        elif not (path.endswith(".emlx") and _deleted_by_apple_mail(_end_of(descriptor))):
+            yield from _plain(kind, start, rest, path, found)
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from None
     finally:
         os.close(descriptor)
 
 
+def _unpacked(
+    descriptor: int, kind: str, start: bytes, rest: Iterator[bytes] | None, path: str, found: int
+) -> Iterator[Message]:
+    from hamwise.mail.mailboxes.unpacking import Unpacker
+
+    # Journal format 1 took a small compressed file for text, if it had no zero byte.
+    former = skim(start).digest if kind != GZIP and b"\0" not in start[:4096] else b""
+    is_empty, stray, strays = True, None, 0
+    with open(descriptor, "rb", closefd=False) as file:
+        unpacker = Unpacker(path, file if file.seekable() else None)
+        for member, first, others in unpacker.contents(chain([start], rest or ())):
+            how = found_in_archive(member) if member and found != AS_TEXT else found
+            if how is None or (member.endswith(".emlx") and _deleted_by_apple_mail(first)):
+                continue
+            name = f"{path}/{member}" if member else path
+            for message in _plain(format_of(first), first, others, name, how):
+                if member and message.stray and not message.refused:
+                    stray, strays = stray or message, strays + 1
+                    continue
+                message.letter.former_digest = former or message.letter.former_digest
+                is_empty = False
+                yield message
+            is_empty &= bool(member)
+    if is_empty:
+        yield _refused(Message(skim(start), path), _NO_MAIL, fails=found != IN_FOLDER)
+    elif stray:  # one stands for all, since a Takeout may hold thousands of photos
+        stray.doubt += f" (like {strays - 1} more in the archive)" * (strays > 1)
+        yield stray
+
+
+def _plain(
+    kind: str, start: bytes, rest: Iterator[bytes] | None, path: str, found: int
+) -> Iterable[Message]:
+    """The messages in bytes that need no unpacking. `rest` is None if `start` is all of them."""
+    if found == AS_TEXT:
+        letter = letter_of_text(start[:PLAIN_LIMIT].decode("utf-8-sig", "replace"))
+        for _ in rest or ():  # whoever writes to a pipe expects it to be read
+            pass
+    elif mbox.is_mbox(start) and _may_be_mbox(path, found):
+        return _from_mbox(start, rest, path, found)
+    else:
+        letter = skim(start) if rest is None else skim_pieces(chain([start], rest))
+    message = Message(letter, path)
+    if kind and not (kind == OUTLOOK and found == IN_FOLDER and path[-4:].lower() != ".msg"):
+        return [_refused(message, kind, fails=True)]
+    return [message if letter.header else _examined(message, start, found)]
+
+
+def _from_mbox(
+    start: bytes, rest: Iterator[bytes] | None, path: str, found: int
+) -> Iterator[Message]:
+    if is_old_mac(start):
+        start, rest = start.replace(b"\r", b"\n"), (p.replace(b"\r", b"\n") for p in rest or ())
+    alone = rest is None and mbox.next_message(start) < 0
+    letters = [skim(start)] if alone else mbox.letters(chain([start], rest or ()))
+    for message in _numbered(letters, path):  # any text may open with the word From
+        sound = message.number or message.letter.header
+        yield message if sound else _examined(message, start, found)
+
+
 def _may_be_mbox(path: str, found: int) -> bool:
-    return found != IN_MAILDIR and not path.endswith((".eml", ".EML"))
+    return found in (NAMED, IN_FOLDER) and not path.endswith((".eml", ".EML"))
 
 
 def _read(descriptor: int) -> bytes:
@@ -120,33 +175,7 @@ def _read(descriptor: int) -> bytes:
     return data
 
 
-def _joined(start: bytes, rest: Iterator[bytes]) -> Iterator[bytes]:
-    yield start
-    yield from rest
-
-
-def _gunzipped(pieces: Iterator[bytes], path: str) -> Iterator[bytes]:
-    import zlib
-
-    damaged = HamwiseError(f"The gzip file {path} is damaged or cut short.")
-    inflater = zlib.decompressobj(_GZIP_FORMAT)
-    try:
-        for piece in pieces:
-            while piece:
-                if inflater.eof:  # gzip files may be joined end to end, or padded with zeros
-                    if not (piece := piece.lstrip(b"\0")):
-                        break
-                    inflater = zlib.decompressobj(_GZIP_FORMAT)
-                yield inflater.decompress(piece, _PIECE)
-                piece = inflater.unused_data or inflater.unconsumed_tail
-        yield inflater.flush()
-    except zlib.error:
-        raise damaged from None
-    if not inflater.eof:
-        raise damaged
-
-
-def _numbered(letters: Iterable[Letter], path: str) -> Iterator[Message]:
+def _numbered(letters: Iterable[Letter], path: str, is_whole: bool = True) -> Iterator[Message]:
     """An mbox's messages. Each waits for the next, since a lone one gets no number."""
     held: Message | None = None
     for letter in letters:
@@ -155,25 +184,33 @@ def _numbered(letters: Iterable[Letter], path: str) -> Iterator[Message]:
                 yield held
             held = Message(letter, path, held.number + 1 if held else 1)
     if held:
-        held.number *= held.number > 1
+        held.number *= held.number > 1 or not is_whole
         yield held
 
 
 def _examined(message: Message, start: bytes, found: int) -> Message:
-    for name in _MAIL_FIELDS:
-        if message.letter.values(name):
-            return message
+    """One in which the skimmer found no field that mail has."""
     opening = start[:4096]
     binary = b"\0" in opening or opening.startswith((b"%PDF-", b"\x89PNG", b"\xff\xd8", b"GIF8"))
     message.doubt = NOT_TEXT if binary else NO_HEADER if start.strip() else EMPTY
+    if found == AS_TEXT and message.doubt == NO_HEADER:
+        message.doubt = ""
     message.stray = found == IN_FOLDER and not message.path.lower().endswith((".eml", ".emlx"))
     return message
 
 
-def _deleted_by_apple_mail(descriptor: int) -> bool:
-    """Its flags are in the property list that ends the file."""
+def _refused(message: Message, reason: str, fails: bool) -> Message:
+    message.doubt, message.stray, message.refused = reason, True, fails
+    return message
+
+
+def _end_of(descriptor: int) -> bytes:
     size = os.fstat(descriptor).st_size
-    file = os.pread(descriptor, _PIECE, max(size - _PIECE, 0)) if size else b""
+    return os.pread(descriptor, _PIECE, max(size - _PIECE, 0)) if size else b""
+
+
+def _deleted_by_apple_mail(file: bytes) -> bool:
+    """Its flags are in the property list that ends the file."""
     after = file.rpartition(b"<key>flags</key>")[2]
     flags = after.partition(b"<integer>")[2].partition(b"<")[0][:20]
     return len(after) < len(file) and flags.isdigit() and bool(int(flags) & 2)
