@@ -7,6 +7,7 @@ import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from typing import Any
 from urllib.parse import urlsplit
 
 import requests
@@ -37,7 +38,7 @@ class OAuth:
     client_secret: str = field(default="", repr=False)
     refresh_token: str = field(default="", repr=False)
 
-    def session(self, **options: str) -> OAuth2Session:
+    def session(self, **options: Any) -> OAuth2Session:
         session = OAuth2Session(
             self.client_id,
             self.client_secret or None,
