@@ -60,8 +60,8 @@ def test_single_lessons_by_many_filters_give_the_model_of_a_rebuild(home):
 
 
 def test_a_background_filters_next_verdict_knows_a_lesson_given_to_it(home, monkeypatch):
-    monkeypatch.setattr("hamwise.filter.follower._SECONDS_BETWEEN_SAVES", 0)
-    monkeypatch.setattr("hamwise.filter.keeper._SECONDS_BETWEEN_LOOKS", 0.001)
+    monkeypatch.setattr("hamwise.filter.updater._SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr("hamwise.filter.background._SECONDS_BETWEEN_POLLS", 0.001)
     with Filter(taught(home), background=True) as filter, Filter.scratch() as twin:
         twin.learn_many(lessons(15))
         scores_of(filter)

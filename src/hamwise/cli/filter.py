@@ -76,6 +76,6 @@ def _marks(spool: Spool, home: str | None, user: str | None, model: str | None) 
     from hamwise.mail.skimmer import skim_file
 
     letter = skim_file(spool.rewound())
-    settings = Settings.load(home or default_home())
+    settings = Settings.load(home or default_home(), remember=True)
     with Filter(home, settings.but(model=model) if model else settings, hurried=True) as filter:
         return marks_for(filter.classify(letter, user), settings.headers)

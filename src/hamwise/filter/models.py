@@ -2,314 +2,241 @@
 
 from __future__ import annotations
 
-import os
-from _thread import RLock
+from _thread import allocate_lock
 
-from xxhash import xxh3_128_hexdigest
-
-from hamwise import __version__
 from hamwise.config import Settings
 from hamwise.errors import HamwiseError, TemporaryError
-from hamwise.filter.follower import ALWAYS, IF_FREE, NEVER, Follower
 from hamwise.filter.forks import register
-from hamwise.filter.kinds import Kind, personal_kind, shared_kind
+from hamwise.filter.kinds import shared_kind
+from hamwise.filter.layers import Layers
+from hamwise.filter.updater import Updater
 from hamwise.models.spec import Spec
-from hamwise.store import OTHER_FOLDER, SHARED_FOLDER, USERS_FOLDER, open_journal
-from hamwise.store.files import Folder
-from hamwise.store.journal import SHARED, Totals, fingerprint
-from hamwise.store.snapshot import DamagedSnapshotError, Snapshot
+from hamwise.models.tables import DamagedTableError
+from hamwise.store import OTHER_FOLDER, SHARED_FOLDER, open_journal
+from hamwise.store.journal import SHARED, fingerprint
+from hamwise.store.snapshot import Snapshots
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable
     from typing import TypeVar
 
+    from hamwise.filter.background import Background
     from hamwise.filter.excerpts import Progress
     from hamwise.filter.trained import Trained
     from hamwise.models.classifier import Classifier
+    from hamwise.store.journal import Totals
 
     Answer = TypeVar("Answer")
 
-# Personal layers beyond this are dropped from memory, those loaded longest ago first.
-_PERSONAL_BYTES = 720 << 20
-_NO_LESSONS = Totals()
-# While the journal is out of reach, a user's layer is whatever their snapshot holds.
-_UNKNOWN = Totals(ham=1, judged=True)
-
 
 class Models:
+    """`hurried` and `background` are as for `Filter`. With no home, nothing is stored."""
+
     def __init__(
         self, home: str | None, settings: Settings, hurried: bool = False, background: bool = False
     ) -> None:
         self.home = home
         self.settings = settings
         self.kind = shared_kind(settings)
-        self._open(NEVER if background else IF_FREE if hurried else ALWAYS)
+        #: The owners whose lessons teach the shared model.
+        self.shared_owners = sorted({SHARED, *map(settings.user, settings.trusted_users)})
+        self._hurried = hurried and not background
+        self._folder, self._unused_folder = SHARED_FOLDER, OTHER_FOLDER
+        if home and not _is_configured(settings, home):
+            self._folder, self._unused_folder = OTHER_FOLDER, SHARED_FOLDER
+        self._open(background)
         if home:
             register(self)
 
-    def _open(self, rebuild: int) -> None:
-        home, settings = self.home, self.settings
-        self.journal = journal = open_journal(
-            home, settings.journal, hurried=rebuild == IF_FREE, background=rebuild == NEVER
+    def _open(self, background: bool) -> None:
+        home, kind = self.home, self.kind
+        self.journal = open_journal(
+            home, self.settings.journal, hurried=self._hurried, background=background
         )
-        self.rebuild = rebuild
-        owners = sorted({SHARED, *map(settings.user, settings.trusted_users)})
-        used, self._unused_folder = SHARED_FOLDER, OTHER_FOLDER
-        if home and not _is_configured(settings.model, home):
-            used, self._unused_folder = OTHER_FOLDER, SHARED_FOLDER
-        snapshot = self._snapshot(used, self.kind, mapped=rebuild != NEVER)
-        self.shared = Follower(journal, owners, self.kind, snapshot)
-        self.personal: dict[str, Follower] = {}
-        #: Every owner's head, if a background thread keeps them; else the journal is asked.
-        self.heads: dict[str, Totals] | None = None
-        #: Users whose layer or its snapshot is out of date, and users who got a first verdict.
-        self.behind: set[str] = set()
-        self.judged: set[str] = set()
-        self._sizes: dict[str, int] = {}
-        self._size = 0
-        self._counting = RLock()
-        #: The owners whose lessons teach the shared model.
-        self.shared_owners = owners
+        stored = Snapshots(home, self._folder, kind.name, mapped=not background) if home else None
+        self.shared = Updater(self.journal, self.shared_owners, kind, stored)
+        self.layers = Layers(home, self.settings, self.journal)
+        # The owners who were taught here since the last `settle`.
         self._taught: set[str] = set()
-        self._keeper = None
-        if rebuild == NEVER:
-            from hamwise.filter.keeper import Keeper
+        # The owners of each call of `wipe` that is waiting.
+        self._unwiped: dict[object, tuple[str, ...]] = {}
+        self._wiping = allocate_lock()
+        self._background: Background | None = None
+        if background:
+            from weakref import finalize
 
-            self._keeper = Keeper(self)
+            from hamwise.filter.background import Background
 
-    def pause(self) -> None:
-        self.journal.database.pause()
+            self._background = Background(self.journal, self.shared, self.layers)
+            finalize(self, self._background.stopping.set)
 
-    def resume(self, in_child: bool) -> None:
-        self.journal.database.resume()
-        if in_child:  # it has no thread to leave its rebuilds to
-            self._open(ALWAYS if self._keeper else self.rebuild)
-
-    def run_as_command(self, progress: Progress, may_fork: bool) -> None:
-        excerpts = self.shared.excerpts
-        excerpts.progress, excerpts.may_fork = progress, may_fork and self.home is not None
-
-    def changed(self, owner: str) -> None:
-        """Call it when an owner's lessons were added to or corrected in the journal."""
-        if (keeper := self._keeper) is None:
-            self._taught.add(owner)
-            return
-        keeper.hear_of_change(owner)
-        if owner != SHARED:
-            self.behind.add(owner)
-
-    def refresh(self) -> None:
-        """Have background models look for others' lessons now."""
-        if keeper := self._keeper:
-            keeper.hear_of_change()
-
-    def wipe(self, *owners: str) -> None:
-        """Call it when lessons were deleted: it leaves no trace of them in any file."""
-        self.refresh()
-        try:
-            self.journal.database.scrub()
-        finally:
-            for owner in owners if self.home else ():
-                self._wipe(owner)
-
-    def settle(self) -> None:
-        """Bring the snapshots up to date with what was taught here."""
-        for owner in list(self._taught):
-            self._taught.discard(owner)
-            self._settle(owner)
-
-    def close(self, settle: bool = True) -> None:
-        keeper, self._keeper = self._keeper, None
-        try:
-            if keeper:
-                keeper.stop()
-            if self.home:
-                if settle:
-                    self.settle()
-                self.note_verdicts()
-                # A delivery leaves that to whoever taught, unless they may be on another machine.
-                if self.rebuild != IF_FREE or self.settings.journal:
-                    self.save()
-        except TemporaryError:
-            pass  # the lessons are in the journal, and the next filter catches up
-        finally:
-            self.journal.close()
+    @property
+    def judged(self) -> set[str]:
+        """Users whose first verdict the journal does not know of yet."""
+        return self.layers.judged
 
     def consult(
         self, user: str, question: Callable[[Classifier, Classifier | None], Answer]
     ) -> Answer:
         """Put a question to the shared classifier and the user's own, while neither changes."""
         while True:
-            shared, own = self.current(user)
+            shared = self._shared_model()
+            own = None if user == SHARED else self._layer(user)
             try:
+                # An empty view stands in for `contextlib.nullcontext`, which is slow to import.
                 with shared, own or memoryview(b""):
-                    if not (shared.torn or (own and own.torn)):
+                    if not (shared.is_broken() or (own and own.is_broken())):
                         return question(shared.classifier, own.classifier if own else None)
-            except DamagedSnapshotError:
-                self.shared.distrust(shared)
+            except DamagedTableError:
+                pass  # that model is broken now, and gets replaced
 
-    def current(self, user: str) -> tuple[Trained, Trained | None]:
-        """The shared model and the user's layer, as new as this filter's patience allows."""
-        shared = self.updated(self.shared, self.rebuild)
-        if user == SHARED:
-            return shared, None
+    def changed(self, owner: str) -> None:
+        """Call it when an owner's lessons were added to or corrected."""
+        if background := self._background:
+            background.refresh(owner)
+        else:
+            self._taught.add(owner)
+
+    def refresh(self) -> None:
+        """Have background models look for others' lessons now."""
+        if background := self._background:
+            background.refresh()
+
+    def wipe(self, *owners: str) -> None:
+        """Call it when lessons were deleted, to leave no trace of them in any file.
+
+        Calls that have to wait for another are served together.
+        """
+        self._unwiped[call := object()] = owners
         try:
-            head = self._head(user)
+            with self._wiping:
+                if call in self._unwiped:
+                    calls = self._unwiped.copy()
+                    self._wipe(set().union(*calls.values()))
+                    for served in calls:
+                        self._unwiped.pop(served, None)
+        finally:
+            self._unwiped.pop(call, None)
+        for owner in owners:
+            self.changed(owner)
+
+    def settle(self) -> None:
+        """Bring the snapshots up to date with what was taught here."""
+        for owner in list(self._taught):
+            self._taught.discard(owner)
+            if owner in self.shared_owners:
+                self.shared.update()
+                self.shared.save()
+            if owner != SHARED and self.journal.totals(owner).fingerprint:
+                layer = self.layers.updater(owner)
+                layer.update()
+                layer.save()
+                self.layers.account(owner, layer.model())
+
+    def run_as_command(self, progress: Progress, may_fork: bool) -> None:
+        excerpts = self.shared.excerpts
+        excerpts.progress, excerpts.may_fork = progress, may_fork and self.home is not None
+
+    def close(self, settle: bool = True) -> None:
+        """They can still be used afterwards, but without a background."""
+        background, self._background = self._background, None
+        try:
+            if background:
+                background.stop()
+            if self.home:
+                if settle:
+                    self.settle()
+                self.layers.note_verdicts()
+                # A delivery leaves that to whoever taught, unless they may be on another machine.
+                if not self._hurried or self.settings.journal:
+                    for updater in (self.shared, *list(self.layers.loaded.values())):
+                        updater.save(wait=False)
         except TemporaryError:
-            head = _UNKNOWN
-        if head.ham + head.spam == 0:
-            self.drop(user)
-            return shared, None
-        follower = self.follower(user)
-        # A layer that was not in memory may be far behind, and it is small.
-        rebuild = ALWAYS if follower.trained is None and self.rebuild == NEVER else self.rebuild
+            pass  # the lessons are in the journal, and the next filter catches up
+        finally:
+            self.journal.close()
+
+    def pause(self) -> None:
+        self.journal.database.pause()
+
+    def resume(self, in_child: bool) -> None:
+        self.journal.database.resume()
+        if in_child:
+            self._open(background=False)  # threads do not survive a fork
+
+    def _shared_model(self) -> Trained:
+        model = self.shared.model()
+        if model and self._background:
+            return model
         try:
-            own = self.updated(follower, rebuild)
+            sums = (self.journal.totals(owner).fingerprint for owner in self.shared_owners)
+            if model and model.position.is_at(fingerprint((), sum(sums))):
+                return model
         except TemporaryError:
-            self.drop(user)
-            return shared, None
-        if own.fingerprint != head.fingerprint and head is not _UNKNOWN:
-            self.behind.add(user)
-        if not head.judged:
-            self.judged.add(user)
-        return shared, own
+            if model:
+                return model
+        return self._updated(self.shared)
 
-    def updated(self, follower: Follower, rebuild: int) -> Trained:
-        trained = follower.trained
+    def _layer(self, user: str) -> Trained | None:
+        """While the journal is out of reach, it is whatever the user's snapshot holds."""
+        layers, background = self.layers, self._background
+        totals: Totals | None = None
         try:
-            if (
-                trained
-                and not trained.torn
-                and trained.fingerprint == self._target(follower.owners)
-            ):
-                return trained
+            totals = background.totals(user) if background else self.journal.totals(user)
         except TemporaryError:
-            pass  # `update` answers from what it has
-        trained = follower.update(lambda: self._target(follower.owners), rebuild)
-        if follower is not self.shared:
-            self._account(follower, trained)
-        if rebuild != NEVER:
-            follower.save(if_due=True, wait=False)
-        return trained
+            pass
+        if totals and not totals.fingerprint:
+            layers.drop(user)
+            return None
+        is_first, updater = user not in layers.loaded, layers.updater(user)
+        model = updater.model()
+        is_behind = totals and not (model and model.position.is_at(totals.fingerprint))
+        if is_behind and background:
+            background.hasten(user, updater, is_first)
+            model = updater.model()
+        elif is_behind:
+            try:
+                model = self._updated(updater)
+            except TemporaryError:
+                pass
+        if totals is None and model is None:
+            layers.drop(user)  # or every name that mail is sent to would stay in memory
+        elif is_first or is_behind:
+            layers.account(user, model)
+        if totals and not totals.judged:
+            layers.judged.add(user)
+        return model
 
-    def follower(self, user: str) -> Follower:
-        if (follower := self.personal.get(user)) is None:
-            kind = personal_kind(self.settings)
-            # Not mapped, since each map holds a file open, and there may be thousands.
-            snapshot = self._snapshot((*USERS_FOLDER, _folder_name(user)), kind, mapped=False)
-            follower = Follower(self.journal, [user], kind, snapshot)
-            follower = self.personal.setdefault(user, follower)
-        return follower
+    def _updated(self, updater: Updater) -> Trained:
+        """While the journal is out of reach, the last snapshot has to do."""
+        while True:
+            try:
+                updater.update(wait=not self._hurried)
+                updater.save(wait=False, if_due=True)
+            except TemporaryError:
+                if updater.model() is None:
+                    raise
+            if model := updater.model():
+                return model
 
-    def catch_up(self, user: str) -> None:
-        """Do ahead of the next verdict what it would do, or leave undone, for new lessons."""
-        self.shared.catch_up(lambda: self._target(self.shared.owners))
-        if follower := self.personal.get(user):
-            self.updated(follower, ALWAYS)
-
-    def _settle(self, user: str) -> None:
-        """Bring the models that a user's lessons go into, and their snapshots, up to date."""
-        followers = [self.shared] if user in self.shared.owners else []
-        for follower in followers if user == SHARED else [*followers, self.follower(user)]:
-            self.updated(follower, ALWAYS)
-            follower.save()
-
-    def save(self) -> None:
-        """Write the snapshots that are behind, unless another process is at them."""
-        for follower in (self.shared, *list(self.personal.values())):
-            follower.save(wait=False)
-
-    def _wipe(self, user: str) -> None:
-        """Leave no trace in any snapshot of the lessons that a user took back."""
-        self._settle(user)
-        self.shared.wipe()  # it may date from when this user was a trusted one
-        unused = self._snapshot(self._unused_folder, self.kind, mapped=True)
-        Follower(self.journal, self.shared.owners, self.kind, unused).wipe()
-        if user != SHARED:
-            self.follower(user).wipe()
-            if not self._target([user]):
-                self.drop(user)
-                self._remove_folders({_folder_name(user)} & self._folders())
-
-    def drop(self, user: str) -> None:
-        """Free the memory of a user's layer."""
-        if user in self.personal or user in self._sizes:
-            with self._counting:
-                self.personal.pop(user, None)
-                self._size -= self._sizes.pop(user, 0)
-
-    def has_layer(self, user: str) -> bool:
-        """Whether this home has a layer of the user, in memory or as a snapshot."""
-        folder = os.path.join(self.home or "", *USERS_FOLDER, _folder_name(user))
-        return user in self.personal or os.path.isdir(folder)
-
-    def sweep(self) -> None:
-        """Delete the layers of users who were removed, perhaps on another machine."""
-        loaded, folders = set(self.personal), self._folders()  # first, so that none is too new
-        users = self.journal.totals_by_owner()
-        for user in loaded.difference(users):
-            self.drop(user)
-        self._remove_folders(folders.difference(map(_folder_name, users)))
-
-    def note_verdicts(self) -> None:
-        """It is only a hint for `status`, so it neither waits for a writer nor fails."""
+    def _wipe(self, owners: set[str]) -> None:
         try:
-            if self.judged and not self.journal.database.is_busy():
-                judged, self.judged = self.judged, set()
-                self.journal.note_verdicts(list(judged))
-        except (HamwiseError, OSError):
-            pass  # classifying must work in a read-only home
-
-    def _account(self, follower: Follower, trained: Trained) -> None:
-        if len(self.personal) > 4:
-            follower.rest()
-        user = follower.owners[0]
-        size = sum(table.size for table in list(trained.tables.opened.values()))
-        with self._counting:
-            self._size += size - self._sizes.get(user, 0)
-            self._sizes[user] = size
-            if self._size > _PERSONAL_BYTES:
-                for other in list(self._sizes)[: len(self._sizes) // 20 + 1]:
-                    self.drop(other)
-
-    def _head(self, owner: str) -> Totals:
-        heads = self.heads
-        return self.journal.totals(owner) if heads is None else heads.get(owner, _NO_LESSONS)
-
-    def _target(self, owners: Sequence[str]) -> int:
-        if len(owners) == 1:
-            return self._head(owners[0]).fingerprint
-        return fingerprint((), sum(self._head(owner).fingerprint for owner in owners))
-
-    def _snapshot(self, names: tuple[str, ...], kind: Kind, mapped: bool) -> Snapshot | None:
-        stamp = f"hamwise {__version__} {kind.name} {os.uname().machine}"
-        return Snapshot(self.home, names, stamp, mapped) if self.home else None
-
-    def _folders(self) -> set[str]:
-        path = os.path.join(self.home or "", *USERS_FOLDER)
-        names = os.listdir(path) if self.home and os.path.isdir(path) else []
-        return {name for name in names if len(name) == len(_folder_name(SHARED))}
-
-    def _remove_folders(self, names: set[str]) -> None:
-        for name in names:
-            assert self.home
-            with Folder(self.home, *USERS_FOLDER, name) as folder:
-                folder.lock()
-                folder.remove(*folder.names())
-                with Folder(self.home, *USERS_FOLDER) as users:
-                    users.remove_folder(name)
+            self.journal.database.scrub()
+        finally:
+            if self.home:
+                self.shared.wipe()  # even for a user, who may have been a trusted one
+                Snapshots(self.home, self._unused_folder, "").clear()
+                for user in owners - {SHARED}:
+                    self.layers.wipe(user)
 
 
-def _is_configured(model: str, home: str) -> bool:
+def _is_configured(settings: Settings, home: str) -> bool:
     """Whether deliveries use this model. Trying another must not cost them their snapshot."""
     try:
-        configured = Settings.load(home).model
-        return model == configured or str(Spec.parse(model)) == str(Spec.parse(configured))
+        configured = settings.saved_model(home)
+        return settings.model == configured or (
+            str(Spec.parse(settings.model)) == str(Spec.parse(configured))
+        )
     except (HamwiseError, OSError):
         return True  # no delivery works with those settings
-
-
-def _folder_name(user: str) -> str:
-    """A name is data, never a path."""
-    return xxh3_128_hexdigest(user.encode())

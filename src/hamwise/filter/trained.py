@@ -1,14 +1,11 @@
-"""A model together with its place in the journal."""
+"""A classifier together with its position in the journal."""
 
 from __future__ import annotations
 
 from _thread import allocate_lock
-from time import sleep
 
 from hamwise.excerpt import Excerpt
 from hamwise.models.base import Lesson
-from hamwise.store.journal import fingerprint
-from hamwise.store.order import Balance, training_order
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,98 +15,84 @@ if TYPE_CHECKING:
     from hamwise.filter.kinds import Kind
     from hamwise.models.tables import Tables
     from hamwise.store.journal import Entry
-
-#: No journal has this fingerprint, so a model that is given it will be rebuilt.
-OUTDATED = -1
+    from hamwise.store.order import Position
 
 
 class Trained:
-    """Use the model inside `with`, so that it is never seen with half a lesson."""
+    """Use the classifier inside `with`, so that it is never seen with half a lesson."""
 
-    __slots__ = ("_excerpts", "_place", "_readers", "_turn", "classifier", "tables", "torn")
-
-    def __init__(self, kind: Kind, tables: Tables, excerpts: Excerpts) -> None:
+    def __init__(self, kind: Kind, tables: Tables, position: Position, excerpts: Excerpts) -> None:
         self.tables = tables
-        # The fingerprint, the last lesson's number, and the five figures of the balance.
-        self._place = tables.open("place", 7 * 8).view("q")
-        self._excerpts = excerpts
-        self.classifier = kind.build(tables, _Recall(excerpts, self._place))
-        #: A lesson failed halfway, so the model must not be used.
-        self.torn = False
-        self._turn = allocate_lock()
-        self._readers: list[None] = []
+        self.position = position
+        #: The position that it had when it was last read from the snapshot or written to it.
+        self.saved: Position | None = None
+        self._recall = _Recall(excerpts)
+        self.classifier = kind.build(tables, self._recall)
+        self._torn = False
+        # A readers-writer lock. A writer shuts the gate, and waits until the room is empty.
+        self._gate, self._room, self._counting = allocate_lock(), allocate_lock(), allocate_lock()
+        self._readers = 0
 
-    @property
-    def fingerprint(self) -> int:
-        return int(self._place[0])
+    def is_broken(self) -> bool:
+        """Whether a lesson failed halfway, or a stored table turned out to be damaged."""
+        return self._torn or self.tables.damaged
 
-    @property
-    def last(self) -> int:
-        return int(self._place[1])
-
-    def continues_with(self, entries: list[Entry], target: int) -> bool:
-        """Whether appending these would give the model of the lessons that `target` names."""
-        balance = Balance(self._place[2:])
-        return (
-            self.fingerprint != OUTDATED
-            and fingerprint(entries, self.fingerprint) == target
-            and balance.after(entries).lessons_at_cut == balance.lessons_at_cut
-        )
-
-    def build(self, entries: list[Entry]) -> None:
-        """Teach a new model, which nobody uses yet, all its lessons."""
-        for lesson in self._lessons(training_order(entries)):
+    def build(self, entries: list[Entry], pause: int) -> Iterator[None]:
+        """Teach a model that nobody uses yet. It yields once, after `pause` of the lessons."""
+        for count, lesson in enumerate(self._lessons(self.position.in_order(entries)), 1):
             self.classifier.learn(lesson)
+            if count == pause:
+                self._advance(entries[:pause])
+                entries = entries[pause:]
+                yield
         self._advance(entries)
 
     def append(self, entries: list[Entry]) -> None:
+        """Teach a model that is in use."""
         for entry, lesson in zip(entries, self._lessons(entries), strict=True):
-            with self._turn:
-                while self._readers:
-                    sleep(0.00002)
+            with self._gate, self._room:
                 try:
                     self.classifier.learn(lesson)
                     self._advance([entry])
                 except BaseException:
-                    self.torn = True
+                    self._torn = True
                     raise
 
     def _lessons(self, entries: list[Entry]) -> Iterator[Lesson]:
-        excerpts = self._excerpts.of([number for number, _, _ in entries])
+        excerpts = self._recall.excerpts.of([number for number, _, _ in entries])
         for (number, digest, spam), excerpt in zip(entries, excerpts, strict=True):
             seed = int.from_bytes(digest[:8], "little")
-            yield Lesson(_or_empty(excerpt, self._place), bool(spam), number, seed)
+            yield Lesson(excerpt or self._recall.missing(), bool(spam), number, seed)
 
     def _advance(self, entries: list[Entry]) -> None:
-        place = self._place
-        if place[0] != OUTDATED:
-            place[0] = fingerprint(entries, place[0])
-        place[1] = entries[-1][0] if entries else place[1]
-        for at, figure in enumerate(Balance(place[2:]).after(entries), 2):
-            place[at] = figure
+        position = self.position.after(entries)
+        self.position = position.spoilt() if self._recall.missed else position
 
     def __enter__(self) -> Trained:
-        with self._turn:
-            self._readers.append(None)
+        with self._gate, self._counting:
+            if not self._readers:
+                self._room.acquire()
+            self._readers += 1
         return self
 
     def __exit__(self, *details: object) -> None:
-        self._readers.pop()
+        with self._counting:
+            self._readers -= 1
+            if not self._readers:
+                self._room.release()
 
 
 class _Recall:
     """Apart from `Trained`, so that no cycle keeps a replaced model's tables in memory."""
 
-    def __init__(self, excerpts: Excerpts, place: memoryview[int]) -> None:
+    def __init__(self, excerpts: Excerpts) -> None:
         self.excerpts = excerpts
-        self.place = place
+        self.missed = False
 
     def __call__(self, number: int) -> Excerpt:
-        return _or_empty(self.excerpts.one(number), self.place)
+        return self.excerpts.one(number) or self.missing()
 
-
-def _or_empty(excerpt: Excerpt | None, place: memoryview[int]) -> Excerpt:
-    if excerpt is None:  # forgotten meanwhile, so this model is good only until the next one
-        place[0] = OUTDATED
+    def missing(self) -> Excerpt:
+        """What stands for a lesson that was deleted meanwhile, until the next replay."""
+        self.missed = True
         return Excerpt()
-    return excerpt

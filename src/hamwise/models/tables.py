@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 _HUGE_PAGE = 2 << 20
 
 
+class DamagedTableError(Exception):
+    """A stored table is not what was written, or not what the model expects."""
+
+
 class Table:
     """Bytes that begin as zeros. Compiled code casts `address` to a pointer."""
 
@@ -50,17 +54,29 @@ class Table:
 class Tables:
     """A model's tables by name: those of a snapshot, or new ones."""
 
-    def __init__(self, stored: Mapping[str, Callable[[], Memory]] | None = None) -> None:
+    def __init__(
+        self,
+        stored: Mapping[str, Callable[[], Memory | None]] | None = None,
+        on_damage: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Each function in `stored` gives a table's memory, or None if that is damaged."""
         self.stored = stored or {}
         self.opened: dict[str, Table] = {}
+        #: Whether a stored table has failed a check, so that none of them may be used.
+        self.damaged = False
+        self._on_damage = on_damage
 
     def open(self, name: str, size: int) -> Table:
-        """The stored table, whatever its size, or else `size` zeros.
+        """The stored table, which may have grown beyond `size`, or else `size` zeros.
 
         A stored table is checked now, so open a big one only when it is needed.
         """
         if name not in self.opened:
             memory = self.stored[name]() if name in self.stored else _zeros(size)
+            if memory is None or len(memory) < size:  # compiled code would read past its end
+                self._on_damage()
+                self.damaged = True
+                raise DamagedTableError(name)
             self.opened.setdefault(name, Table(memory))
         return self.opened[name]
 

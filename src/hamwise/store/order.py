@@ -2,21 +2,29 @@
 
 New users teach all their ham and then all their spam, which leaves a model leaning to whichever
 came last. So wherever one class has run far ahead, there is a cut: all lessons before the last
-cut are interleaved, and the rest stay as they came.
+cut are interleaved, and the rest stay as they came. A cut takes effect a little later, so that
+taking back a recent lesson does not move it.
 """
 
 from __future__ import annotations
 
+from hamwise.store.records import fingerprint
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterable, Iterator, Sequence
     from typing import TypeVar
 
-    from hamwise.store.journal import Entry
+    from hamwise.store.records import Entry
 
     Item = TypeVar("Item")
 
-# Each cut costs a rebuild. One comes when a class has run ahead of its earlier share by so many
+#: So many of the last lessons can be taken back by a short replay.
+RECENT = 256
+
+# A cut takes effect after `RECENT` more lessons, or after this part of all if that is fewer.
+_DELAY_SHARE = 0.01
+# Each cut costs a replay. One comes when a class has run ahead of its earlier share by so many
 # lessons, and by such a part of all.
 _LEAST_LEAD, _LEAD_SHARE = 20, 0.1
 # They come sooner, each 4%, during a long run of one class that chance would hardly give.
@@ -24,17 +32,58 @@ _LEAST_STEP, _STEP_SHARE = 3, 0.04
 _LONG_RUN_SHARE, _UNLIKELY = 0.2, 1e-5
 
 
-class Balance(tuple[int, int, int, int, int]):
-    """How many lessons and how much spam there have been, now and at the last cut, and how many
-    of the last lessons were of one class: above 0 for spam, below for ham."""
+class Position:
+    """Which lessons a model has, and all that decides where the next cuts fall. Never changed."""
 
-    @property
-    def lessons_at_cut(self) -> int:
-        return self[2]
+    __slots__ = ("_balance", "fingerprint", "interleaved", "last", "lessons")
 
-    def after(self, entries: Iterable[Entry]) -> Balance:
-        """The balance when these lessons have come too."""
-        lessons, spam, lessons_at_cut, spam_at_cut, run = self
+    def __init__(
+        self,
+        fingerprint: int = 0,
+        last: int = 0,
+        lessons: int = 0,
+        interleaved: int = 0,
+        *balance: int,
+    ) -> None:
+        self.fingerprint = fingerprint
+        #: The number of the last lesson in the journal, and how many lessons there are.
+        self.last = last
+        self.lessons = lessons
+        #: How many of the first lessons the model took interleaved.
+        self.interleaved = interleaved
+        # The lessons before the cut in effect; the spam so far; the lessons and the spam before
+        # the last cut; and the last run of one class, above 0 for spam and below for ham.
+        self._balance = balance or (0, 0, 0, 0, 0)
+
+    @staticmethod
+    def before(entries: Sequence[Entry]) -> Position:
+        """That of an empty model which is going to learn these lessons."""
+        return Position(interleaved=Position().after(entries)._balance[0])
+
+    def figures(self) -> tuple[int, ...]:
+        """The arguments that make it again."""
+        return self.fingerprint, self.last, self.lessons, self.interleaved, *self._balance
+
+    def is_at(self, fingerprint: int) -> bool:
+        """Whether the model has the lessons with this fingerprint, and in the right order."""
+        return self.fingerprint == fingerprint and self.interleaved == self._balance[0]
+
+    def spoilt(self) -> Position:
+        """For a model that could not read one of its lessons. Only a replay mends it."""
+        return Position(self.fingerprint, self.last, self.lessons, -1, *self._balance)
+
+    def in_order(self, entries: list[Entry]) -> list[Entry]:
+        """The next lessons in the order of training."""
+        cut = 0 if self.lessons else self.interleaved
+        ham, spam = ([entry for entry in entries[:cut] if entry[2] == label] for label in (0, 1))
+        return [*interleaved(ham, len(ham), spam, len(spam)), *entries[cut:]]
+
+    def after(self, entries: Sequence[Entry]) -> Position:
+        """The position when these lessons have been learnt too."""
+        if not entries:
+            return self
+        lessons = self.lessons
+        cut, spam, lessons_at_cut, spam_at_cut, run = self._balance
         for _, _, is_spam in entries:
             lessons += 1
             spam += is_spam
@@ -46,19 +95,17 @@ class Balance(tuple[int, int, int, int, int]):
                 since > max(_LEAST_STEP, _STEP_SHARE * lessons)
                 and _is_a_batch(abs(run), spam if is_spam else lessons - spam, lessons)
             ):
-                lessons_at_cut, spam_at_cut = lessons, spam
-        return Balance((lessons, spam, lessons_at_cut, spam_at_cut, run))
+                lessons_at_cut, spam_at_cut, since = lessons, spam, 0
+            if cut != lessons_at_cut and since >= min(RECENT, int(_DELAY_SHARE * lessons)):
+                cut = lessons_at_cut
+        balance = cut, spam, lessons_at_cut, spam_at_cut, run
+        total = fingerprint(entries, self.fingerprint)
+        return Position(total, entries[-1][0], lessons, self.interleaved, *balance)
 
 
 def _is_a_batch(run: int, of_its_class: int, lessons: int) -> bool:
     share_before = (of_its_class - run + 1) / (lessons - run + 1)
     return run > _LONG_RUN_SHARE * lessons and share_before**run < _UNLIKELY
-
-
-def training_order(entries: list[Entry]) -> list[Entry]:
-    cut = Balance((0, 0, 0, 0, 0)).after(entries).lessons_at_cut
-    ham, spam = ([entry for entry in entries[:cut] if entry[2] == label] for label in (0, 1))
-    return [*interleaved(ham, len(ham), spam, len(spam)), *entries[cut:]]
 
 
 def interleaved(

@@ -1,8 +1,9 @@
 """A model's tables on disk: a cache that is checked when opened, and never synced.
 
-The folder holds a manifest, replaced by rename, and a file for each big table, named by its
-checksum. A manifest is its own checksum, a line of text for the stamp and one for the tables,
-and the small tables themselves. No file is ever changed in place, since others may have it mapped.
+The folder holds a manifest for the snapshot and one for the checkpoint, each replaced by rename,
+and a file for each big table, named by its checksum. A manifest is its own checksum, a line each
+for the stamp, the position and the list of tables, and then the small tables themselves. No file
+is ever changed in place, since others may have it mapped.
 """
 
 from __future__ import annotations
@@ -12,8 +13,9 @@ import os
 
 from xxhash import xxh3_64_hexdigest
 
-from hamwise.models.tables import Tables
+from hamwise.models.tables import DamagedTableError, Tables
 from hamwise.store.files import Folder
+from hamwise.store.order import Position
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,141 +23,182 @@ if TYPE_CHECKING:
 
     from hamwise.models.tables import Memory
 
-_MANIFEST, _DRAFT = "manifest", "draft"
+#: The manifests of the latest model, and of an earlier one to replay from.
+LATEST, CHECKPOINT = "manifest", "checkpoint"
+
+_DRAFT = "draft"
 _SMALL = 1 << 19
+# These folders of the package have no part in what a model learns.
+_UNSTAMPED = {"__pycache__", "cli", "daemon", "lab", "protocols", "setup", "watch", "web"}
 
 
-class DamagedSnapshotError(Exception):
-    """A table is not what was written."""
+def _installed(folder: str) -> list[str]:
+    """The name, size and time of each file, which is far quicker to get than its content."""
+    lines = []
+    for entry in os.scandir(folder):
+        if not entry.is_dir():
+            file = entry.stat(follow_symlinks=False)
+            lines.append(f"{entry.name} {file.st_size} {file.st_mtime_ns}")
+        elif entry.name not in _UNSTAMPED:
+            lines += _installed(entry.path)
+    return lines
 
 
-class Snapshot:
-    __slots__ = ("_mapped", "_sound", "home", "names", "stamp")
+# Other code or bundled data may make other tables of the same lessons. It is taken on import, so
+# that a process which outlives an upgrade does not claim to have the new code.
+_CODE = xxh3_64_hexdigest(
+    os.fsencode("\n".join(sorted(_installed(os.path.dirname(os.path.dirname(__file__))))))
+)
 
-    def __init__(self, home: str, names: tuple[str, ...], stamp: str, mapped: bool = True) -> None:
-        """`stamp` names the kind and revision of the model; a snapshot with another is ignored.
+
+class Snapshots:
+    """The stored copies of one model. To change them, pass the folder that `lock` gives."""
+
+    def __init__(self, home: str, names: tuple[str, ...], kind: str, mapped: bool = True) -> None:
+        """Copies of another kind of model, or made by other code, are ignored.
 
         Mapping is quickest, but a process dies if a file that it has mapped is cut short, as
         restoring a backup does. So one that runs for long reads the tables instead.
         """
-        self.home = home
-        self.names = names
-        self.stamp = stamp
+        self.path = os.path.join(home, *names)
+        self._place = (home, *names)
+        self._stamp = f"{_CODE} {os.uname().machine} {kind}".encode()
         self._mapped = mapped
         # The files that this process wrote or checked. No others are kept by `save`.
-        self._sound: tuple[str, ...] = ()
+        self._sound: set[str] = set()
+        # The copies in which a table proved damaged. They are not loaded until written again.
+        self._distrusted: set[str] = set()
 
-    @property
-    def path(self) -> str:
-        return os.path.join(self.home, *self.names)
+    def exist(self) -> bool:
+        """Failures other than a missing folder are raised, since text may be left in it."""
+        try:
+            os.stat(self.path)
+        except FileNotFoundError:
+            return False
+        return True
 
-    def load(self) -> Tables | None:
+    def lock(self, wait: bool = True) -> Folder:
+        """Locked until it is closed. Without `wait`, it may raise BlockingIOError."""
+        folder = Folder(*self._place)
+        try:
+            folder.lock(wait)
+        except BaseException:
+            folder.close()
+            raise
+        return folder
+
+    def position(self, name: str) -> Position | None:
+        manifest = self._usable(name)
+        return manifest.position if manifest else None
+
+    def load(self, name: str) -> tuple[Tables, Position] | None:
         """The tables, to be changed freely in memory; None if there are no sound ones."""
         for _ in range(2):  # a writer may remove a table between our two steps
-            self._sound = ()
-            try:
-                return self._load()
-            except (OSError, ValueError):
-                pass
+            if manifest := self._usable(name):
+                try:
+                    return self._tables(name, manifest), manifest.position
+                except (OSError, ValueError):
+                    pass
         return None
 
     def is_damaged(self) -> bool:
-        """Whether there is one that fails a check, whatever its stamp."""
-        try:
-            for open_table in self._tables(*self._manifest()[1:]).values():
-                open_table()
-        except (OSError, ValueError, DamagedSnapshotError):
-            return os.path.exists(os.path.join(self.path, _MANIFEST))
+        """Whether there is a copy that fails a check, whatever its stamp."""
+        for name in (LATEST, CHECKPOINT):
+            try:
+                tables = self._tables(name, _Manifest(self.path, name))
+                for table in tables.stored:
+                    tables.open(table, 0)
+            except (OSError, ValueError, DamagedTableError):
+                if os.path.exists(os.path.join(self.path, name)):
+                    return True
         return False
 
-    def save(self, folder: Folder, tables: Tables) -> None:
-        """Replace the snapshot. `folder` is that of a `Turn`, here and below."""
-        listing, small, kept = [], [], []
-        present = folder.names()
-        for name in sorted({*tables.stored, *tables.opened}):
-            memory = tables.open(name, 0).memory
-            if len(memory) <= _SMALL:
-                listing.append(f"{name}={len(memory)}=")
+    def save(self, folder: Folder, name: str, tables: Tables, position: Position) -> None:
+        listing, small = [], []
+        sound = self._sound & folder.names()
+        for table in sorted({*tables.stored, *tables.opened}):
+            memory = tables.open(table, 0).memory
+            checksum = xxh3_64_hexdigest(memory) if len(memory) > _SMALL else ""
+            listing.append(f"{table}={len(memory)}={checksum}")
+            if not checksum:
                 small.append(memory)
-                continue
-            checksum = xxh3_64_hexdigest(memory)
-            listing.append(f"{name}={len(memory)}={checksum}")
-            kept.append(file_name := f"{name}-{checksum}")
-            if file_name not in present or file_name not in self._sound:
+            elif (file_name := f"{table}-{checksum}") not in sound:
                 _write(folder, file_name, memory)
-        body = b"\n".join([self.stamp.encode(), " ".join(listing).encode(), b"".join(small)])
-        _write(folder, _MANIFEST, xxh3_64_hexdigest(body).encode() + body)
-        self._sound = tuple(kept)
-        folder.remove(*present - {_MANIFEST, *kept})
+                self._sound.add(file_name)
+        lines = " ".join(map(str, position.figures())), " ".join(listing)
+        body = b"\n".join([self._stamp, *map(str.encode, lines), b"".join(small)])
+        _write(folder, name, xxh3_64_hexdigest(body).encode() + body)
+        self._distrusted.discard(name)
+        self.tidy(folder)
+
+    def remove(self, folder: Folder, name: str) -> None:
+        if name in folder.names():
+            folder.remove(name)
+            self.tidy(folder)
+
+    def clear(self) -> None:
+        if self.exist():
+            with self.lock() as folder:
+                folder.remove(*folder.names())
 
     def tidy(self, folder: Folder) -> None:
-        """Delete what a writer that was killed left beside a sound snapshot."""
-        kept = {f"{name}-{checksum}" for name, _, checksum in self._manifest()[1]}
-        folder.remove(*folder.names() - {_MANIFEST, *kept})
+        """Delete the tables of replaced copies, and what a writer that was killed left behind."""
+        kept = set()
+        for name in (LATEST, CHECKPOINT):
+            try:
+                listing = _Manifest(self.path, name).listing
+            except (OSError, ValueError):
+                continue
+            kept |= {name, *(f"{table}-{checksum}" for table, _, checksum in listing)}
+        self._sound &= kept
+        folder.remove(*folder.names() - kept)
 
-    def _load(self) -> Tables | None:
-        stamp, listing, small = self._manifest()
-        return Tables(self._tables(listing, small)) if stamp == self.stamp else None
+    def _usable(self, name: str) -> _Manifest | None:
+        try:
+            manifest = _Manifest(self.path, name)
+        except (OSError, ValueError):
+            return None
+        return manifest if manifest.stamp == self._stamp and name not in self._distrusted else None
 
-    def _manifest(self) -> tuple[str, list[list[str]], bytes]:
-        with open(os.path.join(self.path, _MANIFEST), "rb") as file:
-            checksum, body = file.read(16), file.read()
-        if xxh3_64_hexdigest(body).encode() != checksum:
-            raise ValueError("the manifest is damaged")
-        stamp, listing, small = body.split(b"\n", 2)
-        return stamp.decode(), [item.split("=") for item in listing.decode().split()], small
-
-    def _tables(self, listing: list[list[str]], small: bytes) -> dict[str, Callable[[], Memory]]:
-        stored, rest = {}, memoryview(small)
-        for name, size, checksum in listing:
+    def _tables(self, name: str, manifest: _Manifest) -> Tables:
+        stored, rest = {}, memoryview(manifest.small)
+        for table, size, checksum in manifest.listing:
             if checksum:
-                stored[name] = self._big(f"{name}-{checksum}", int(size), checksum)
+                stored[table] = self._big(f"{table}-{checksum}", int(size), checksum)
             else:
-                stored[name] = _held(bytearray(rest[: int(size)]))
+                stored[table] = _held(bytearray(rest[: int(size)]))
                 rest = rest[int(size) :]
-        return stored
+        return Tables(stored, lambda: self._distrusted.add(name))
 
-    def _big(self, file_name: str, size: int, checksum: str) -> Callable[[], Memory]:
+    def _big(self, file_name: str, size: int, checksum: str) -> Callable[[], Memory | None]:
         """Take it now, while the file is sure to be there, but check only when it is needed."""
+        self._sound.discard(file_name)
         with open(os.path.join(self.path, file_name), "rb") as file:
             if self._mapped:
                 memory: Memory = mmap.mmap(file.fileno(), size, access=mmap.ACCESS_COPY)
             else:
                 file.readinto(memory := Tables().open(file_name, size).memory)
 
-        def checked() -> Memory:
+        def checked() -> Memory | None:
             cut = self._mapped and isinstance(memory, mmap.mmap) and memory.size() < size
             if cut or xxh3_64_hexdigest(memory) != checksum:
-                self._sound = ()
-                raise DamagedSnapshotError(file_name)
-            self._sound += (file_name,)
+                return None
+            self._sound.add(file_name)
             return memory
 
         return checked
 
 
-class Turn:
-    """The right to rebuild and to write a snapshot, which one process has at a time."""
-
-    def __init__(self, snapshot: Snapshot | None, wait: bool) -> None:
-        #: None if the snapshot must not or cannot be written.
-        self.folder: Folder | None = None
-        self.taken_by_another = False
-        try:
-            if snapshot:
-                self.folder = Folder(snapshot.home, *snapshot.names)
-                self.folder.lock(wait)
-        except OSError as error:  # in a read-only home, each process builds its model in memory
-            self.taken_by_another = isinstance(error, BlockingIOError)
-            self.__exit__()
-
-    def __enter__(self) -> Turn:
-        return self
-
-    def __exit__(self, *details: object) -> None:
-        folder, self.folder = self.folder, None
-        if folder:
-            folder.close()
+class _Manifest:
+    def __init__(self, folder: str, name: str) -> None:
+        with open(os.path.join(folder, name), "rb") as file:
+            checksum, body = file.read(16), file.read()
+        if xxh3_64_hexdigest(body).encode() != checksum:
+            raise ValueError("the manifest is damaged")
+        self.stamp, position, listing, self.small = body.split(b"\n", 3)
+        self.position = Position(*map(int, position.split()))
+        #: Each table's name and size, and its checksum if it has a file of its own.
+        self.listing = [item.split("=") for item in listing.decode().split()]
 
 
 def _write(folder: Folder, name: str, content: bytes | Memory) -> None:
@@ -167,5 +210,8 @@ def _write(folder: Folder, name: str, content: bytes | Memory) -> None:
         raise
 
 
-def _held(memory: Memory) -> Callable[[], Memory]:
+def _held(memory: Memory) -> Callable[[], Memory | None]:
     return lambda: memory
+
+
+Snapshot = Snapshots
