@@ -10,8 +10,8 @@ from __future__ import annotations
 from hamwise.errors import HamwiseError
 from hamwise.verdict import Verdict
 
-# Importing `typing` would cost a delivery a third of its time, so modules on that path
-# define this name themselves.
+# Importing `typing` would cost a delivery a third of its time, so the modules that it loads define
+# this name themselves. tests/cli/test_delivery.py lists them.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from hamwise.filter import Filter

@@ -248,14 +248,3 @@ def test_the_documented_procmail_recipe_sorts_mail(taught, tmp_path):
     for name, label in ((".Junk", b"Spam"), ("inbox", b"Ham")):
         (file,) = (tmp_path / name / "new").iterdir()
         assert FIELD.findall(file.read_bytes()) == [label]
-
-
-def test_a_delivery_imports_nothing_heavy(taught):
-    def imported(*command):
-        environment = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1", "HAMWISE_HOME": str(taught)}
-        done = subprocess.run(command, input=SPAM, capture_output=True, env=environment, check=True)
-        return {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
-
-    extra = imported(OURS, "-pe") - imported(needs.HAMWISE, "filter")
-    assert "hamwise.cli.bogofilter" in extra
-    assert all(name.startswith("hamwise.") for name in extra), extra

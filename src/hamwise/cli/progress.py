@@ -1,16 +1,11 @@
 """Progress of long work, at a terminal only."""
 
-from __future__ import annotations
-
 import sys
+from collections.abc import Iterable, Iterator
 from time import monotonic
+from typing import TypeVar
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-    from typing import TypeVar
-
-    Item = TypeVar("Item")
+Item = TypeVar("Item")
 
 _SECONDS_UNSHOWN = 0.3
 

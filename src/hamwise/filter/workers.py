@@ -3,26 +3,22 @@
 `multiprocessing` takes longer to import and start than a thousand messages take to classify.
 """
 
-from __future__ import annotations
-
 import fcntl
 import marshal
 import os
+import signal
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any, BinaryIO, NoReturn, TypeVar
 
 from hamwise.errors import HamwiseError, describe
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Sequence
-    from typing import Any, BinaryIO, NoReturn, TypeVar
-
-    Task = TypeVar("Task")
-    Result = TypeVar("Result")
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 _PIPE_BYTES, _BUFFER_BYTES = 1 << 20, 1 << 16
 # Each result is sent after its size, which is never 0.
 _END_OF_TASK = bytes(4)
-_SIGKILL = 9
 
 
 def cores() -> int:
@@ -49,7 +45,7 @@ def in_order(
     finally:
         for pid, pipe in workers:
             try:
-                os.kill(pid, _SIGKILL)
+                os.kill(pid, signal.SIGKILL)
                 os.waitpid(pid, 0)
             except (ProcessLookupError, ChildProcessError):
                 pass  # whoever started us ignores SIGCHLD, so the system has reaped it
@@ -59,10 +55,8 @@ def in_order(
 def _pipe() -> tuple[int, int]:
     """As roomy as the system allows, so that a worker goes on while its results wait."""
     reading, writing = os.pipe()
-    try:
+    with suppress(AttributeError, OSError):
         fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-    except (AttributeError, OSError):
-        pass
     return reading, writing
 
 

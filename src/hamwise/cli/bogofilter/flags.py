@@ -6,11 +6,10 @@ import os
 import sys
 
 from hamwise.errors import HamwiseError
-from hamwise.mail.mailboxes.folders import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Iterator
 
 HELP = """\
 usage: hamwise-bogofilter [FLAGS] < message
@@ -94,13 +93,15 @@ class Call:
     def reads_standard_input(self) -> bool:
         return not self.has("BI")
 
-    def files(self, passed_over: Callable[[str], None] | None = None) -> Iterator[tuple[str, int]]:
-        """Each file to read, and how it was found. With -b, as soon as its name has come."""
+    def files(self) -> Iterator[tuple[str, bool]]:
+        """Each file to read, and whether it was named. With -b, as soon as its name has come."""
         for name in self._paths():
-            try:
-                yield from files(name, passed_over)
-            except HamwiseError:
-                pass  # an empty folder, as Junk often is when a nightly job comes to learn it
+            for path in _files(name):
+                yield path, path == name
+
+    def paths(self) -> Iterator[str]:
+        """All but empty folders, as Junk often is when a nightly job comes to learn it."""
+        return filter(_files, self._paths())
 
     def _paths(self) -> Iterator[str]:
         if self.has("b"):
@@ -142,3 +143,14 @@ class Call:
 
     def _refuse(self, reason: str) -> None:
         self.fault = self.fault or f"{reason}; see hamwise-bogofilter --help."
+
+
+def _files(name: str) -> list[str]:
+    if name == "-":
+        return [name]
+    from hamwise.mail.mailboxes.folders import files  # a delivery does without it
+
+    try:
+        return [path for path, _ in files(name)]
+    except HamwiseError:
+        return []

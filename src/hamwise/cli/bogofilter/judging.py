@@ -8,7 +8,6 @@ import os
 from hamwise import __version__
 from hamwise.cli.exits import complain
 from hamwise.errors import describe
-from hamwise.mail.mailboxes.folders import NAMED
 from hamwise.mail.marking import ERROR_MARKS, Marks, marked
 from hamwise.mail.spool import Spool
 from hamwise.printable import printable
@@ -50,11 +49,9 @@ class Judging:
             self._fail(call.fault)
         try:
             with open(1, "wb", closefd=False) as output:
-                for path, found in call.files():
+                for path, named in call.files():
                     whole = _spooled(path)
-                    for message in (
-                        self._split(whole) if call.has("M") and found == NAMED else [whole]
-                    ):
+                    for message in self._split(whole) if call.has("M") and named else [whole]:
                         status = _STATUS[self._answer(message, path, output)]
                         message.close()
                         if self._failure and not call.has("p"):
@@ -81,11 +78,14 @@ class Judging:
     def _judge(self, message: Spool) -> tuple[str, float] | None:
         try:
             # Imported here, so that even a broken installation passes the mail on.
+            from hamwise.config import Settings, default_home
             from hamwise.filter import Filter
             from hamwise.mail.skimmer import skim_file
 
             letter = skim_file(message.rewound())
-            self._filter = self._filter or Filter(self._call.home, hurried=True)
+            if self._filter is None:
+                home = self._call.home or default_home()
+                self._filter = Filter(home, Settings.load(home, remember=True), hurried=True)
             verdict = self._filter.classify(letter)
         except Exception as error:
             self._fail(describe(error))
@@ -98,16 +98,20 @@ class Judging:
     def _split(self, mbox: Spool) -> Iterator[Spool]:
         """An mbox's messages, which together are every byte of it."""
         try:
-            starts = _starts(mbox.rewound())
+            from hamwise.mail.mailboxes.mbox import is_mbox, split
         except Exception as error:
             self._fail(describe(error))
-            starts = [0]
-        file = mbox.rewound()
-        for start, end in zip(starts, [*starts[1:], mbox.size], strict=True):
-            message = Spool()
-            for at in range(start, end, _PIECE):
-                message.write(file.read(min(_PIECE, end - at)))
-            yield message
+            yield mbox
+            return
+        if not is_mbox(mbox.rewound().read(_PIECE)):
+            yield mbox
+            return
+        file, message = mbox.rewound(), Spool()
+        for piece, is_last in split(iter(lambda: file.read(_PIECE), b"")):
+            message.write(piece)
+            if is_last:
+                yield message
+                message = Spool()
         mbox.close()
 
     def _fail(self, sentence: str) -> None:
@@ -122,23 +126,6 @@ def _spooled(path: str) -> Spool:
         while piece := os.read(file.fileno(), _PIECE):
             spool.write(piece)
     return spool
-
-
-def _starts(file: IO[bytes]) -> list[int]:
-    from hamwise.mail.mailboxes.mbox import LOOK_AHEAD, is_mbox, next_message
-
-    starts, offset = [0], 0
-    if not is_mbox(file.read(LOOK_AHEAD)):
-        return starts
-    while file.seek(offset) == offset and (window := file.read(_PIECE + LOOK_AHEAD)):
-        at = 0
-        while 0 < (at := next_message(window, at)) <= _PIECE:
-            starts.append(offset + at)
-        offset += _PIECE
-    file.seek(0)
-    if len(starts) > 1 and starts[1] <= LOOK_AHEAD and b"From " not in file.read(starts[1]):
-        del starts[1]  # only blank lines stand before it
-    return starts
 
 
 def _bogosity(label: str, spamicity: float) -> str:

@@ -1,22 +1,17 @@
 """What bogofilter calls registering: -s and -n learn, -S and -N take back."""
 
-from __future__ import annotations
-
 import os
 import sys
+from collections.abc import Iterable, Iterator
 
+from hamwise.cli.bogofilter.flags import Call
 from hamwise.cli.exits import complain
 from hamwise.cli.progress import counted
 from hamwise.filter import Filter
-from hamwise.mail.mailboxes.messages import EMPTY, NOT_TEXT, messages_in
+from hamwise.mail.letter import Letter
+from hamwise.mail.mailboxes.messages import messages
+from hamwise.mail.mailboxes.selection import is_mail, lessons
 from hamwise.verdict import HAM, SPAM
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from hamwise.cli.bogofilter.flags import Call
-    from hamwise.mail.letter import Letter
 
 
 def teach(call: Call, read_already: Iterable[Letter] | None) -> None:
@@ -39,17 +34,12 @@ def teach(call: Call, read_already: Iterable[Letter] | None) -> None:
 
 
 def _letters(call: Call) -> Iterator[Letter]:
-    for path, found in call.files(_pass_over if call.has("n") else None):
-        for message in messages_in(path, found):
-            if message.stray or message.doubt in (EMPTY, NOT_TEXT):
-                name = "Standard input" if path == "-" else message.source
-                complain(f"{name} {message.doubt}, so it was passed over.")
-            else:
-                yield message.letter
-
-
-def _pass_over(path: str) -> None:
-    complain(f"{path} was passed over because of its name; give its own path to learn it as ham.")
+    for path in call.paths():
+        if call.has("sn"):
+            found = lessons([path], SPAM if call.has("s") else HAM, complain)
+        else:
+            found = messages([path])
+        yield from (message.letter for message in found if is_mail(message))
 
 
 def _reported(letters: Iterable[Letter]) -> Iterator[Letter]:
