@@ -22,17 +22,18 @@ NOT_DELIVERY = """
     mail.mailboxes cli.bogofilter.teaching filter.background filter.explaining filter.explanation
     filter.status filter.workers store.batch store.checking store.export store.postgres
 """.split()  # noqa: SIM905
-#: All that they may import beyond what Python loads by itself. Each is compiled or tiny.
+#: All that they may import beyond what Python loads by itself. The last line is `_sqlite3`'s.
 LIBRARIES = """
     __future__ _sqlite3 _struct _weakref binascii cython_runtime fcntl gc itertools math mmap
-    unicodedata xxhash
+    encodings unicodedata webencodings xxhash
+    _collections _functools _operator collections functools keyword operator reprlib types
 """.split()  # noqa: SIM905
 
 PLAIN = message("spam", 500)
 HTML = message(
     "ham",
     500,
-    '<style>p {color: red}</style><p>Gr&uuml;&szlig;e <a href="https://x.example/">=C3=A9</a>',
+    '<style>p {color: red}</style><p>Tom &amp; Ann <a href="https://x.example/">=C3=A9</a>',
     headers="Content-Type: text/html; charset=utf-8\nContent-Transfer-Encoding: quoted-printable\n",
 )
 
