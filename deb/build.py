@@ -99,13 +99,17 @@ def pack(root: Path, version: str, output: Path) -> Path:
     sums = run("md5sum", *(path.relative_to(root) for path in files), cwd=root)
     copy(HERE / "control", root / "DEBIAN")
     write(root / "DEBIAN/md5sums", sums + "\n")
-    control = (HERE / "control/control").read_text().format(
-        version=version,
-        architecture=architecture,
-        kilobytes=sum(path.stat().st_size for path in files) // 1024,
-        libc=platform.libc_ver()[1],
-        minor=sys.version_info.minor,
-        next_minor=sys.version_info.minor + 1,
+    control = (
+        (HERE / "control/control")
+        .read_text()
+        .format(
+            version=version,
+            architecture=architecture,
+            kilobytes=sum(path.stat().st_size for path in files) // 1024,
+            libc=platform.libc_ver()[1],
+            minor=sys.version_info.minor,
+            next_minor=sys.version_info.minor + 1,
+        )
     )
     write(root / "DEBIAN/control", control)
     run("chmod", "-R", "u+w,go=rX,g-s", root)  # whatever the umask of the clone was

@@ -43,9 +43,10 @@ def mark_paths(parser: argparse.ArgumentParser) -> None:
 def main(share: Path) -> None:
     parser = whole_parser()
     parser.man_short_description = "a spam filter that learns from your mail"
-    page = Manpage(parser, _data={"project_name": "hamwise", "version": __version__})
-    page.add_section({"heading": "Files", "content": _FILES})
-    page.add_section({"heading": "See also", "content": ".BR hamwise-connect (8)"})
+    page = Manpage(parser)
+    page.source, page.manual = f"hamwise {__version__}", "User Commands"
+    page.add_section("files", "=", _FILES)
+    page.add_section("see also", "=", ".BR hamwise-connect (8)")
     mark_paths(parser)
     texts = {name: shtab.complete(parser, shell) for shell, name in _COMPLETIONS.items()}
     for name, text in {"man/man1/hamwise.1": str(page), **texts}.items():

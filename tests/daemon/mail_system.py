@@ -12,7 +12,7 @@ import smtplib
 import socket
 import subprocess
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import corpora
@@ -21,8 +21,41 @@ from daemon.running import Daemon, eventually, taught
 
 CONTRIB = needs.REPOSITORY / "contrib"
 EXIM = corpora.CACHE.with_name("hamwise-exim")
+DOVECOT_24 = corpora.CACHE.with_name("hamwise-dovecot-2.4")
 GROUP = "mail"  # stands for the group "hamwise"
 PASSWORD = "secret"
+_ACCOUNTS = {
+    "2.3": f"""
+mail_location = maildir:~/Maildir
+auth_username_format = %Ln
+passdb {{
+  driver = static
+  args = password={PASSWORD}
+}}
+userdb {{
+  driver = static
+  args = uid=nobody gid=nogroup home=MAIL/%n
+}}""",
+    "2.4": f"""
+dovecot_config_version = 2.4.0
+dovecot_storage_version = 2.4.0
+mail_driver = maildir
+mail_path = ~/Maildir
+mail_home = MAIL/%{{user | username}}
+mail_uid = nobody
+mail_gid = nogroup
+auth_username_format = %{{user | username | lower}}
+passdb static {{
+  password = {PASSWORD}
+}}
+userdb static {{
+}}""",
+}
+
+
+def login_of(address):
+    """As with system accounts, a user's name in Dovecot is not their address."""
+    return address.partition("@")[0]
 
 
 def free_port():
@@ -60,17 +93,24 @@ class MailSystem(ExitStack):
             ("/run/hamwise", self.root / "run"),
             ("/var/spool/postfix", self.root / "spool"),
             ("/etc/dovecot/hamwise", self.root / "sieve"),
-            ("groups = hamwise", f"groups = {GROUP}"),
+            ("groups hamwise", f"groups {GROUP}"),
+            ("  hamwise = yes", f"  {GROUP} = yes"),
         ):
             text = text.replace(real, str(private))
         return text
 
     def hamwise(self, settings=""):
-        sockets = self.recipe("config.toml") + self.recipe("postfix/config.toml")
-        return Daemon(self.root / "home", sockets + settings, [], workers=2)
+        """A taught daemon on the recipe's sockets, with only these other settings."""
+        sockets = self.recipe("config.toml").partition("\n\n")[0]
+        settings = f"{sockets}\n{self.recipe('postfix/config.toml')}{settings}"
+        return Daemon(self.root / "home", settings, [], workers=2)
+
+    def hamwise_as_shipped(self, home):
+        files = ("config.toml", "postfix/config.toml", "dovecot/config.toml")
+        return Daemon(home, "".join(map(self.recipe, files)), [])
 
     def logs(self):
-        paths = [*self.root.glob("*.log"), *self.root.glob("exim/spool/*nlog")]
+        paths = [*self.root.glob("*.log"), *self.root.glob("exim*/spool/*nlog")]
         return "\n".join(path.read_text(errors="replace") for path in paths)
 
     def start(self, command, port, stop=None, **options):
@@ -81,13 +121,22 @@ class MailSystem(ExitStack):
         eventually(lambda: process.poll() is not None or is_open(port))
         assert process.poll() is None, self.logs()
 
-    def start_dovecot(self):
+    def start_dovecot(self, version):
+        if version == "2.3":
+            dovecot, sievec = [needs.program("dovecot")], [needs.program("sievec")]
+        elif DOVECOT_24.exists():
+            mounting = f'mount --bind {DOVECOT_24}/usr /usr && exec "$@"'
+            debian_13 = [needs.program("unshare"), "--mount", "sh", "-c", mounting, "sh"]
+            dovecot, sievec = [*debian_13, "/usr/sbin/dovecot"], [*debian_13, "/usr/bin/sievec"]
+        else:
+            needs.lacking("Dovecot 2.4, which .ci/prepare/dovecot-2.4.sh unpacks")
         self.imap_port, self.lmtp_port = free_port(), free_port()
         for path in (CONTRIB / "dovecot/hamwise").iterdir():
             copy = Path(shutil.copy(path, self.folder("sieve")))
             copy.write_text(self.recipe(path))
         config = self.root / "dovecot.conf"
-        config.write_text(f"""
+        accounts = _ACCOUNTS[version].replace("MAIL", str(self.folder("mail", "nobody")))
+        config.write_text(f"""{accounts}
 base_dir = {self.root}/dovecot
 state_dir = {self.root}/dovecot-state
 log_path = {self.root}/dovecot.log
@@ -95,15 +144,6 @@ protocols = imap lmtp
 listen = 127.0.0.1
 hostname = home.example
 ssl = no
-mail_location = maildir:~/Maildir
-passdb {{
-  driver = static
-  args = password={PASSWORD}
-}}
-userdb {{
-  driver = static
-  args = uid=nobody gid=nogroup home={self.folder("mail", "nobody")}/%u
-}}
 service imap-login {{
   inet_listener imap {{
     port = {self.imap_port}
@@ -122,14 +162,17 @@ namespace inbox {{
   mailbox Trash {{
     auto = create
   }}
-  mailbox Papierkorb {{
+  mailbox "Deleted Items" {{
+    auto = create
+  }}
+  mailbox Oubliette {{
     auto = create
     special_use = \\Trash
   }}
 }}
-{self.recipe("dovecot/99-hamwise.conf")}""")
-        subprocess.run([needs.program("sievec"), "-c", config, self.root / "sieve"], check=True)
-        self.start([needs.program("dovecot"), "-F", "-c", config], self.imap_port)
+{self.recipe(f"dovecot/{version}/99-hamwise.conf")}""")
+        subprocess.run([*sievec, "-c", config, self.root / "sieve"], check=True)
+        self.start([*dovecot, "-F", "-c", config], self.imap_port)
 
     def start_postfix(self):
         port, config = free_port(), self.folder("postfix")
@@ -180,10 +223,10 @@ postlog unix-dgram n - n - 1 postlogd
         )
         return port
 
-    def start_exim(self):
+    def start_exim(self, spamd_address=None, acl=None):
         if not EXIM.exists():
             needs.lacking("Exim, which .ci/prepare/exim.sh unpacks")
-        port, folder = free_port(), self.folder("exim")
+        port, folder = free_port(), self.folder(f"exim-{bool(spamd_address)}")
         _, _, user, group, *_ = pwd.getpwnam("daemon")
         (folder / "passwd").write_text(
             f"Debian-exim:x:{user}:{group}::/:/bin/false\n" + Path("/etc/passwd").read_text()
@@ -192,7 +235,7 @@ postlog unix-dgram n - n - 1 postlogd
         (folder / "group").write_text(
             f"Debian-exim:x:{group}:\nhamwise:x:{grp.getgrnam(GROUP).gr_gid}:Debian-exim\n"
         )
-        spool = self.folder("exim/spool", "daemon", group)
+        spool = self.folder(folder / "spool", "daemon", group)
         (folder / "exim.conf").write_text(f"""
 primary_hostname = mx.home.example
 spool_directory = {spool}
@@ -203,12 +246,12 @@ deliver_drop_privilege
 tls_advertise_hosts =
 acl_smtp_rcpt = check_rcpt
 acl_smtp_data = check_data
-{self.recipe("exim/main.conf")}
+{f"spamd_address = {spamd_address}" if spamd_address else self.recipe("exim/main.conf")}
 begin acl
 check_rcpt:
   accept domains = home.example
 check_data:
-{self.recipe("exim/acl-data.conf")}
+{acl or self.recipe("exim/acl-data.conf")}
   accept
 begin routers
 mailboxes:
@@ -239,17 +282,27 @@ dovecot:
                 client.ehlo()
                 assert client.docmd("XCLIENT", f"LOGIN={login}")[0] == 220
                 client.ehlo()
-            client.sendmail("sender@elsewhere.example", [user], raw.replace(b"\n", b"\r\n"))
+            client.sendmail("sender@elsewhere.example", user.split(), raw.replace(b"\n", b"\r\n"))
 
     def arrival(self, user):
-        """The folder and bytes of a user's only message."""
-        maildir = self.root / "mail" / user / "Maildir"
+        """The folder and bytes of a user's only new message."""
+        maildir = self.root / "mail" / login_of(user) / "Maildir"
         (path,) = eventually(lambda: list(maildir.glob("**/new/*")))
         folder = path.parent.parent
         return "INBOX" if folder == maildir else folder.name[1:], path.read_bytes()
 
-    def move(self, user, source, target):
+    @contextmanager
+    def imap(self, user, folder):
         with imaplib.IMAP4("127.0.0.1", self.imap_port, timeout=30) as client:
             client.login(user, PASSWORD)
-            assert client.select(source) == ("OK", [b"1"])
-            assert client.uid("MOVE", "1:*", target)[0] == "OK"
+            assert client.select(f'"{folder}"')[1] != [b"0"]
+            yield client
+
+    def move(self, user, source, target):
+        """Move a folder's newest message."""
+        with self.imap(user, source) as client:
+            assert client.uid("MOVE", "*", f'"{target}"')[0] == "OK"
+
+    def store(self, user, folder, change, flag):
+        with self.imap(user, folder) as client:
+            assert client.store("*", change, flag)[0] == "OK"

@@ -8,11 +8,12 @@ import subprocess
 
 import needs
 import pytest
-from daemon.mail_system import CONTRIB, MailSystem
-from daemon.running import eventually
+from daemon.mail_system import CONTRIB, MailSystem, login_of
+from daemon.running import eventually, taught
 from letters import message
 
 import hamwise
+from hamwise.config import lessons
 
 SIGNED = (
     "DKIM-Signature: v=1; a=rsa-sha256; c=simple/simple; d=friends.example;\n"
@@ -24,10 +25,10 @@ FORGED = "X-Hamwise: spam; probability=1.000\nx-hamwise: spam; twice\n"
 _numbers = itertools.count(1000)
 
 
-@pytest.fixture(scope="module")
-def system():
+@pytest.fixture(scope="module", params=["2.3", "2.4"])
+def system(request):
     with MailSystem() as system:
-        system.start_dovecot()
+        system.start_dovecot(request.param)
         system.ports = {"postfix": system.start_postfix()}
         yield system
 
@@ -43,6 +44,10 @@ def port(request, system):
     if request.param not in system.ports:
         system.ports["exim"] = system.start_exim()
     return system.ports[request.param]
+
+
+#: For a test in which Dovecot's version plays no part.
+once = pytest.mark.parametrize("system", ["2.3"], indirect=True)
 
 
 def new_user():
@@ -72,12 +77,14 @@ def test_spam_lands_in_junk_and_ham_in_the_inbox_unchanged(system, port):
             assert without_marks(delivered).endswith(without_marks(raw))
 
 
+@once
 def test_mail_passes_while_hamwise_is_down(system, port):
     folder, delivered = deliver(system, port, message("spam", 902))
     assert folder == "INBOX"
     assert delivered.endswith(message("spam", 902))
 
 
+@once
 def test_postfix_rejects_when_told_to(system):
     with system.hamwise("reject_above = 5"):
         with pytest.raises(smtplib.SMTPDataError, match=r"550.*spam"):
@@ -85,6 +92,7 @@ def test_postfix_rejects_when_told_to(system):
         assert deliver(system, system.ports["postfix"], message("ham", 903))[0] == "INBOX"
 
 
+@once
 def test_authenticated_and_local_mail_passes_untouched(system):
     raw, friend, local = message("spam", 904), new_user(), new_user()
     with system.hamwise() as daemon:
@@ -98,10 +106,10 @@ def test_authenticated_and_local_mail_passes_untouched(system):
 
 
 @pytest.mark.parametrize("per_user", [False, True])
-def test_moves_over_imap_teach(system, port, per_user):
-    user = new_user()
+def test_moves_over_imap_teach(system, per_user):
+    user, port = new_user(), system.ports["postfix"]
     raw = message("ham", next(_numbers), sender=f"news@{user[:8]}.example")
-    owner, asking = (user if per_user else None), {"Deliver-To": user}
+    owner, asking = (login_of(user) if per_user else None), {"Deliver-To": login_of(user)}
     with (
         system.hamwise(f"per_user = {str(per_user).lower()}") as daemon,
         hamwise.Filter(daemon.home) as filter,
@@ -114,7 +122,7 @@ def test_moves_over_imap_teach(system, port, per_user):
         as_spam = daemon.points(raw, asking)
         assert as_spam > before
 
-        for bin in ("Trash", "Papierkorb"):
+        for bin in ("Trash", "Deleted Items", "Oubliette"):
             system.move(user, "Junk", bin)
             assert filter.label_of(raw, owner) == "spam"
             system.move(user, bin, "Junk")
@@ -122,7 +130,89 @@ def test_moves_over_imap_teach(system, port, per_user):
         system.move(user, "Junk", "INBOX")
         assert filter.label_of(raw, owner) == "ham"
         eventually(lambda: daemon.points(raw, asking) < as_spam)
-    assert (f"user={user}" in re.search(r"(?:milter|spamd) verdict=.*", daemon.log)[0]) == per_user
+    assert (f"user={user}" in re.search(r"milter verdict=.*", daemon.log)[0]) == per_user
+
+
+def test_answering_or_flagging_teaches_ham(system):
+    user, port = new_user(), system.ports["postfix"]
+    with system.hamwise() as daemon, hamwise.Filter(daemon.home) as filter:
+
+        def label_after(kind, *changes):
+            raw = message(kind, next(_numbers))
+            folder = deliver(system, port, raw, user)[0]
+            for change in changes:
+                system.store(user, folder, *change.split())
+            return filter.label_of(raw)
+
+        assert label_after("ham", r"+FLAGS \Answered") == "ham"
+        assert label_after("ham", r"+FLAGS \Flagged") == "ham"
+        assert label_after("ham", r"+FLAGS \Seen", r"-FLAGS \Flagged") is None
+        assert label_after("spam", r"+FLAGS \Answered", r"+FLAGS \Flagged") is None
+    assert daemon.log.count("lesson=") == 2
+
+
+@pytest.mark.skipif("share_after" not in lessons.OPTIONS, reason="needs share_after")
+def test_as_shipped_each_recipient_gets_their_own_verdict(system, port, home):
+    ann, bob = new_user(), new_user()
+
+    def newsletter():
+        text = "Our garden club has a new catalogue of seeds and bulbs for the spring. " * 4
+        return message("ham", next(_numbers), sender="news@club.example", text=text)
+
+    with system.hamwise_as_shipped(taught(home)):
+        for _ in range(4):
+            if deliver(system, port, newsletter(), ann)[0] == "INBOX":
+                system.move(ann, "INBOX", "Junk")
+            system.store(ann, "Junk", "+FLAGS", r"\Seen")
+        raw = newsletter().replace(b"From:", (SIGNED + FORGED).encode() + b"From:", 1)
+        system.send(port, raw, f"{ann} {bob}")
+        for user, folder, label in ((ann, "Junk", b"spam"), (bob, "INBOX", b"ham")):
+            assert system.arrival(user)[0] == folder
+            delivered = system.arrival(user)[1]
+            assert re.findall(rb"(?im)^X-Hamwise: (\w+); probability=[\d.]+$", delivered) == [label]
+            assert delivered.count(b"X-Hamwise") == delivered.count(b"X-Spam-Status") == 1
+            assert delivered.count(b"\nX-Spam-Flag: YES\n") == (label == b"spam")
+            assert without_marks(delivered).endswith(without_marks(raw))
+        assert login_of(ann).encode() not in delivered
+
+
+def test_the_filing_rule_needs_no_x_hamwise(system):
+    ours = "X-Spam-Status: Yes, score=9.1 required=5.0\n"
+    theirs = "X-Spam-Status: Yes, score=9.1 required=5.0 tests=BAYES_99\nX-Spam-Flag: YES\n"
+    ham = "X-Hamwise: ham; probability=0.001\n"
+    for headers, folder in (
+        (ham + ours, "Junk"),  # spamass-milter leaves a forged X-Hamwise in place
+        ("X-Spam-Flag: Yes\n", "Junk"),
+        (ham + theirs, "INBOX"),
+        ("X-Hamwise: spam; probability=0.999; provisional; queue=1\n", "Junk"),
+        ("X-Hamwise: ham; probability=0.001; provisional\n", "INBOX"),
+    ):
+        raw = message("ham", 907, headers=headers)
+        found, delivered = deliver(system, system.ports["postfix"], raw)
+        assert found == folder
+        assert delivered.endswith(raw)
+
+
+@once
+def test_postfix_survives_thousands_of_forged_verdicts(system):
+    port, forged = system.ports["postfix"], b"X-Spam-Flag: YES\n"
+    with system.hamwise():
+        with pytest.raises(smtplib.SMTPDataError, match=r"550.*over 100 spam verdict"):
+            system.send(port, forged * 20_000 + message("ham", 908), new_user())
+        folder, delivered = deliver(system, port, forged * 100 + message("ham", 908))
+    assert folder == "INBOX"
+    assert forged not in delivered
+    assert "panic" not in system.logs()
+
+
+@once
+def test_exims_rspamd_variant(system):
+    acl = "warn\n  spam = nobody:true\n  add_header = X-Test: $spam_action $spam_score_int"
+    port = system.start_exim(f"{system.root}/run/http.sock variant=rspamd", acl)
+    with system.hamwise():
+        for label, expected in (("spam", rb"add header \d{2,}"), ("ham", rb"no action -?\d+")):
+            delivered = deliver(system, port, message(label, 909))[1]
+            assert re.search(rb"\nX-Test: %b\n" % expected, delivered)
 
 
 def test_a_move_succeeds_while_hamwise_is_down(system):
@@ -132,6 +222,7 @@ def test_a_move_succeeds_while_hamwise_is_down(system):
     system.move(user, "Junk", "INBOX")
 
 
+@once
 @pytest.mark.parametrize("by", ["daemon", "command", "nobody"])
 @pytest.mark.parametrize("agent", ["procmail", "maildrop"])
 def test_delivery_agents(system, tmp_path, agent, by):

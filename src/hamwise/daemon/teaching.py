@@ -91,9 +91,12 @@ class Teacher:
         settings = self._filter.settings
         login = settings.user(envelope.login)
         try:
-            noted = note_sent(
-                [letter], login if settings.per_user else SHARED, self._filter.journal
-            )
+            owner = login if settings.per_user else SHARED
+            journal, noted = self._filter.journal, 0
+            if envelope.sender and note_sent([letter], owner, journal):
+                journal.add_correspondents(owner, [envelope.sender], own=True)
+                journal.add_correspondents(owner, envelope.recipients, own=False)
+                noted = len(envelope.recipients)
         except Exception as error:
             self._log.add(f"The recipients of a sent message were not noted: {describe(error)}")
         else:
