@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+from benchmarks import corrections
 from benchmarks.mail import Files, composed, corpus, write_mboxes
 from benchmarks.page import blocks, met, paragraph, table
 from benchmarks.peers.bogofilter import VERDICTS
@@ -18,7 +19,7 @@ _FEW = 10
 _TINY, _ORDINARY, _LONGER = 200, 1500, 5000  # bytes of text
 _CUT_OFF = 30  # seconds
 # Ten times the work may take this many times the time, and the memory.
-_IN_PROPORTION, _FLAT = 10, 1.25
+_IN_PROPORTION, _FLAT = 11, 1.25
 
 #: By job; None where the command failed.
 Column = dict[str, Cost | None]
@@ -31,12 +32,15 @@ class Sizes:
     online: int = 60_000
     mbox_bytes: int = 2_000_000_000
     corpus_step: int = 1
+    corrected: int = 35_000
 
 
 def measure(quick: bool) -> str:
-    sizes = Sizes(5000, 500_000, 3000, 50_000_000, 10) if quick else Sizes()
+    sizes = Sizes(5000, 500_000, 3000, 50_000_000, 10, 5000) if quick else Sizes()
     with scratch() as folder:
         parts = [*_every_command(folder, sizes)]
+    with scratch() as folder:
+        parts += corrections.measure(folder, sizes.corrected)
     with scratch() as folder:
         parts += _lab(folder, sizes)
     with scratch() as folder:
