@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     Parts = tuple[object, ...]
 
 # Fewer lessons than this are read sooner than a worker starts.
-_WORTH_A_WORKER = 400
+_WORTH_A_WORKER = 600
 
 
 class Excerpts:

@@ -8,6 +8,9 @@ taking back a recent lesson does not move it.
 
 from __future__ import annotations
 
+import cython
+from cython.cimports.libc.math import pow
+
 from hamwise.store.records import fingerprint
 
 TYPE_CHECKING = False
@@ -23,13 +26,16 @@ if TYPE_CHECKING:
 RECENT = 256
 
 # A cut takes effect after `RECENT` more lessons, or after this part of all if that is fewer.
-_DELAY_SHARE = 0.01
+_DELAY_SHARE = cython.declare(cython.double, 0.01)
 # Each cut costs a replay. One comes when a class has run ahead of its earlier share by so many
 # lessons, and by such a part of all.
-_LEAST_LEAD, _LEAD_SHARE = 20, 0.1
+_LEAST_LEAD = cython.declare(cython.double, 20)
+_LEAD_SHARE = cython.declare(cython.double, 0.1)
 # They come sooner, each 4%, during a long run of one class that chance would hardly give.
-_LEAST_STEP, _STEP_SHARE = 3, 0.04
-_LONG_RUN_SHARE, _UNLIKELY = 0.2, 1e-5
+_LEAST_STEP = cython.declare(cython.double, 3)
+_STEP_SHARE = cython.declare(cython.double, 0.04)
+_LONG_RUN_SHARE = cython.declare(cython.double, 0.2)
+_UNLIKELY = cython.declare(cython.double, 1e-5)
 
 
 class Position:
@@ -82,15 +88,21 @@ class Position:
         """The position when these lessons have been learnt too."""
         if not entries:
             return self
-        lessons = self.lessons
-        cut, spam, lessons_at_cut, spam_at_cut, run = self._balance
-        for _, _, is_spam in entries:
+        # Counts, as floats so that compiled code divides them as Python does.
+        lessons: cython.double = self.lessons
+        cut: cython.double = self._balance[0]
+        spam: cython.double = self._balance[1]
+        lessons_at_cut: cython.double = self._balance[2]
+        spam_at_cut: cython.double = self._balance[3]
+        run: cython.double = self._balance[4]
+        for entry in entries:
+            is_spam: cython.int = entry[2]
             lessons += 1
             spam += is_spam
             run = max(run, 0) + 1 if is_spam else min(run, 0) - 1
-            since = lessons - lessons_at_cut
-            share = spam_at_cut / lessons_at_cut if lessons_at_cut else 0.5
-            lead = abs(spam - spam_at_cut - share * since)
+            since: cython.double = lessons - lessons_at_cut
+            share: cython.double = spam_at_cut / lessons_at_cut if lessons_at_cut else 0.5
+            lead: cython.double = abs(spam - spam_at_cut - share * since)
             if lead > max(_LEAST_LEAD, _LEAD_SHARE * lessons) or (
                 since > max(_LEAST_STEP, _STEP_SHARE * lessons)
                 and _is_a_batch(abs(run), spam if is_spam else lessons - spam, lessons)
@@ -98,14 +110,18 @@ class Position:
                 lessons_at_cut, spam_at_cut, since = lessons, spam, 0
             if cut != lessons_at_cut and since >= min(RECENT, int(_DELAY_SHARE * lessons)):
                 cut = lessons_at_cut
-        balance = cut, spam, lessons_at_cut, spam_at_cut, run
+        balance = map(int, (cut, spam, lessons_at_cut, spam_at_cut, run))
         total = fingerprint(entries, self.fingerprint)
-        return Position(total, entries[-1][0], lessons, self.interleaved, *balance)
+        return Position(total, entries[-1][0], int(lessons), self.interleaved, *balance)
 
 
-def _is_a_batch(run: int, of_its_class: int, lessons: int) -> bool:
+@cython.cfunc
+def _is_a_batch(run: cython.double, of_its_class: cython.double, lessons: cython.double) -> bool:
+    if run <= _LONG_RUN_SHARE * lessons:
+        return False
     share_before = (of_its_class - run + 1) / (lessons - run + 1)
-    return run > _LONG_RUN_SHARE * lessons and share_before**run < _UNLIKELY
+    chance: cython.double = pow(share_before, run)
+    return chance < _UNLIKELY
 
 
 def interleaved(
