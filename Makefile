@@ -3,13 +3,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 COMPILED := $(shell grep -rlx 'import cython' src --include='*.py') $(shell find src -name '*.pxd')
 
-.PHONY: run test lint bench papers fuzz installs deb clean
+.PHONY: run demo test lint bench papers fuzz installs deb clean
 
 run: .venv/installed ## learn HAM and SPAM, then judge MAIL; by default the bundled examples
 	@$(BIN)/python examples/tour.py "$(HAM)" "$(SPAM)" "$(MAIL_GIVEN)"
 
 # Shells export a MAIL of their own, so only one on make's command line counts.
 MAIL_GIVEN := $(if $(filter command line,$(origin MAIL)),$(MAIL))
+
+demo: .venv/console ## open the console on the bundled examples
+	@$(BIN)/python examples/demo.py --open $(ARGS)
 
 test: .venv/developing
 	$(BIN)/pytest -n auto --dist loadfile
@@ -49,8 +52,13 @@ $(BIN)/python:
 	@$(BIN)/python -m compileall -q src
 	@touch $@
 
+# pip asks the installed hamwise what this extra needs, and so compiles nothing again.
+.venv/console: .venv/installed
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check 'hamwise[web]'
+	@touch $@
+
 .venv/developing: pyproject.toml setup.py $(COMPILED) | $(BIN)/python
 	@echo "Compiling hamwise and installing its tools in .venv; this takes a few minutes."
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.[dev]'
 	@$(BIN)/python -m compileall -q src
-	@touch .venv/installed $@
+	@touch .venv/installed .venv/console $@
