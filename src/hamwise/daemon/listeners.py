@@ -5,6 +5,8 @@ import socket
 import stat
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from socket import SocketType
 
 from hamwise.errors import HamwiseError, UsageError
 
@@ -27,6 +29,17 @@ class Listener:
             return self.path
         host, port = self.socket.getsockname()[:2]
         return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+    def accept(self) -> tuple[SocketType, str]:
+        """A client, and its IP address if it has one. Raises BlockingIOError if none is waiting."""
+        # `socket.accept` wraps these two calls in Python that costs a tenth as much as a verdict.
+        descriptor, address = self.socket._accept()  # type: ignore[attr-defined]
+        client = SocketType(self._family, socket.SOCK_STREAM, 0, descriptor)
+        return client, "" if self.path else address[0]
+
+    @cached_property
+    def _family(self) -> int:
+        return self.socket.family
 
     def close(self) -> None:
         if self.path and self.socket.fileno() >= 0:

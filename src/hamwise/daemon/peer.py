@@ -25,7 +25,7 @@ class Peer:
     uid: int | None = None
 
 
-def account_of(client: socket.socket) -> int | None:
+def account_of(client: socket.SocketType) -> int | None:
     """The user id of the local process that holds the other end of this socket."""
     if sys.platform != "linux":
         return None
@@ -44,7 +44,7 @@ def account_of(client: socket.socket) -> int | None:
     return uid if kind == _SOCK_DIAG_BY_FAMILY and state != _TCP_LISTEN and inode else None
 
 
-def _question(client: socket.socket) -> bytes:
+def _question(client: socket.SocketType) -> bytes:
     """Asks for the one TCP socket whose two ends are this one's, the other way round."""
     ends = client.getpeername(), client.getsockname()
     ports = [end[1].to_bytes(2, "big") for end in ends]

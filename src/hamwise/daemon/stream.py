@@ -31,7 +31,7 @@ class Receiver(Protocol):
 
 
 class Stream:
-    def __init__(self, loop: AbstractEventLoop, client: socket.socket) -> None:
+    def __init__(self, loop: AbstractEventLoop, client: socket.SocketType) -> None:
         self.socket = client
         #: Whether `close` or `abort` has been called, or the client has gone.
         self.closing = False

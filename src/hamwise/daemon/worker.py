@@ -71,7 +71,7 @@ class Worker:
         kind = _KINDS[listener.protocol]
         for _ in range(_CLIENTS_A_TURN):
             try:
-                client, address = listener.socket.accept()
+                client, host = listener.accept()
             except (BlockingIOError, ConnectionError):
                 return
             except OSError as error:  # out of files or memory; trying again at once would spin
@@ -80,7 +80,7 @@ class Worker:
                 loop.call_later(1, self._listen, [listener])
                 return
             stream = Stream(loop, client)
-            kind(self._state, listener, stream, "" if listener.path else address[0]).start()
+            kind(self._state, listener, stream, host).start()
             if not stream.closing:
                 return  # so that clients who stay are spread over the workers
 

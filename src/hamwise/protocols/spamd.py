@@ -58,7 +58,7 @@ class RequestParser:
             yield self._end()
 
     def feed_eof(self) -> Iterator[Event]:
-        if self._done or not self._head_size:
+        if self._done or not (self._request or self._line):
             return
         if not self._in_message or self._left:
             raise ProtocolError("The request is cut short.")
@@ -72,36 +72,30 @@ class RequestParser:
 
     def _read_head(self, data: bytes) -> bytes:
         """Take header lines, and return what follows them."""
-        at = 0
-        while not self._in_message and at < len(data):
-            end = data.find(b"\n", at) + 1
-            line = data[at : end or None]
-            at += len(line)
-            self._head_size += len(line)
-            if self._head_size > HEAD_LIMIT:
+        request, at = self._request, 0
+        data = self._line + data
+        while end := data.find(b"\n", at) + 1:
+            line, at = data[at:end], end
+            if self._head_size + at > HEAD_LIMIT:
                 raise head_too_long()
-            self._line += line
-            if end:
-                line, self._line = self._line, b""
-                self._take_line(line)
-        return data[at:]
-
-    def _take_line(self, line: bytes) -> None:
-        request = self._request
-        if request is None:
-            if not (opening := _OPENING.fullmatch(line)):
-                raise ProtocolError("The request does not open with a verb and SPAMC's version.")
-            request = self._request = Request(opening[1], opening[2].decode(), {})
-            if request.verb in _WITHOUT_MESSAGE and request.version < "1.5":
-                self._begin_message(request)  # monitors send this line alone
-            return
-        name, colon, value = line.partition(b":")
-        if colon:
-            request.fields.setdefault(name.strip().lower(), value.strip())
-        elif line.isspace():
-            self._begin_message(request)
-        else:
-            raise ProtocolError("A header line has no colon.")
+            name, colon, value = line.partition(b":")
+            if request is None:
+                if not (opening := _OPENING.fullmatch(line)):
+                    raise ProtocolError("The request opens with no verb and SPAMC version.")
+                request = self._request = Request(opening[1], opening[2].decode(), {})
+                is_last = request.verb in _WITHOUT_MESSAGE and request.version < "1.5"  # monitors
+            elif colon:
+                request.fields.setdefault(name.strip().lower(), value.strip())
+                continue
+            elif not (is_last := line.isspace()):
+                raise ProtocolError("A header line has no colon.")
+            if is_last:
+                self._begin_message(request)
+                return data[at:]
+        if self._head_size + len(data) > HEAD_LIMIT:
+            raise head_too_long()
+        self._head_size, self._line = self._head_size + at, data[at:]
+        return b""
 
     def _begin_message(self, request: Request) -> None:
         self._in_message = True
