@@ -7,8 +7,10 @@ import re
 import select
 import subprocess
 import zlib
+from itertools import takewhile
 from pathlib import Path
 
+import corpora
 import needs
 import pytest
 from daemon.running import (
@@ -107,6 +109,30 @@ def test_rspamc(daemon):
     assert "success = true" in rspamc(daemon, "learn_spam", stdin=message("spam", 502))
     assert "already learned" in rspamc(daemon, "learn_spam", stdin=message("spam", 502))
     assert "success = true" in rspamc(daemon, "learn_ham", stdin=message("ham", 502))
+
+
+def test_opensmtpds_filter_writes_the_verdict_and_drops_a_forged_one(daemon):
+    program = corpora.CACHE.with_name("hamwise-opensmtpd") / "usr/libexec/opensmtpd/filter-rspamd"
+    if not program.exists():
+        needs.lacking("OpenSMTPD's filter-rspamd, which .ci/prepare/opensmtpd.sh unpacks")
+    event = "{}|0.6|1.0|smtp-in|{}|s1|{}".format
+    lines = [
+        "config|ready",
+        event("report", "link-connect", "far.example|pass|192.0.2.7:25|127.0.0.1:25"),
+        event("report", "tx-begin", "m1"),
+        event("report", "tx-rcpt", "m1|ok|robin@home.example"),
+        *[
+            event("filter", "data-line", f"t1|{line}")
+            for line in ["X-Hamwise: ham; forged", *SPAM.decode().splitlines(), "."]
+        ],
+    ]
+    command = [program, "-url", f"http://{daemon.addresses['http']}"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, env={}, **pipes) as filter:
+        print(*lines, sep="\n", file=filter.stdin, flush=True)
+        written = "".join(takewhile(lambda line: not line.endswith("|.\n"), filter.stdout))
+    assert re.findall(r"\|X-Hamwise: (\w+)", written) == ["spam"]
+    assert "|X-Spam-Flag: YES\n" in written
 
 
 def test_the_other_http_paths(daemon):

@@ -1,7 +1,11 @@
 """Who may teach, and whose filter a request means."""
 
 import os
+import socket
+import subprocess
+import tempfile
 
+import needs
 import pytest
 from daemon.running import ON_LOOPBACK, Daemon, eventually, taught
 from letters import message
@@ -9,7 +13,7 @@ from letters import message
 import hamwise
 from hamwise.config import Settings
 from hamwise.daemon.access import Access
-from hamwise.daemon.peer import Peer
+from hamwise.daemon.peer import Peer, account_of
 from hamwise.protocols.requests import Request
 
 RAW = message("ham", 800)
@@ -57,6 +61,67 @@ def test_who_may_teach(peer, settings, fields, allowed):
     assert (not refusal) == allowed
 
 
+@pytest.mark.parametrize("address", ["127.0.0.1:0", "[::1]:0", "socket"])
+def test_another_local_account_gets_verdicts_but_cannot_teach(home, address):
+    needs.root()
+    with tempfile.TemporaryDirectory() as folder:  # pytest's own is closed to other accounts
+        os.chmod(folder, 0o755)
+        arguments = [f"--http={folder}/socket" if address == "socket" else f"--http={address}"]
+        with Daemon(home, 'socket_access = "everyone"', arguments) as daemon:
+            place = daemon.addresses["http"]
+            via, host = (["--unix-socket", place], "localhost") if "/" in place else ([], place)
+
+            def status(path, user):
+                curl = [needs.program("curl"), "-q", "--noproxy", "*", "--data-binary", "@-", *via]
+                curl += ["-o", os.devnull, "-w", "%{http_code}", f"http://{host}/{path}"]
+                return int(subprocess.run(curl, input=RAW, capture_output=True, user=user).stdout)
+
+            assert status("checkv2", "nobody") == 200
+            for path in ("learnham", "forget", "explain"):
+                assert status(path, "nobody") == 403
+            assert status("learnham", "root") == 200
+
+
+def test_spamc_teaches_only_from_the_daemons_account(daemon):
+    needs.root()
+    spamc = [
+        needs.program("spamc"),
+        "-d",
+        "127.0.0.1",
+        "-p",
+        str(daemon.port("spamd")),
+        "-L",
+        "ham",
+    ]
+    raw = message("ham", 805)
+    with hamwise.Filter(daemon.home) as filter:
+        for user, label in (("nobody", None), ("root", "ham")):
+            subprocess.run(spamc, input=raw, capture_output=True, user=user)
+            assert filter.label_of(raw) == label
+
+
+def test_a_client_that_has_closed_its_socket_is_not_taken_for_root():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        client = socket.create_connection(listener.getsockname())
+        with listener.accept()[0] as accepted:
+            client.shutdown(socket.SHUT_WR)
+            assert account_of(accepted) == os.geteuid()
+            client.close()
+            assert account_of(accepted) is None
+
+
+def test_a_reply_or_a_flag_overrules_no_lesson_and_some_folders_teach_no_ham(daemon):
+    raw = message("spam", 806)
+    with hamwise.Filter(daemon.home) as filter:
+        for folder in ("INBOX.Spamverdacht", "Gelöschte Elemente", "Sent", "Old/Junk 2025"):
+            assert daemon.http("/learnham", raw, {"Folder": folder.encode()})[0] == 208
+        assert daemon.http("/learnham", raw, {"How": "whim"})[0] == 400
+        assert filter.label_of(raw) is None
+        assert daemon.http("/learnspam", raw, {"How": "move"})[0] == 200
+        for how, status in (("reply", 208), ("Flag", 208), ("move", 200)):
+            assert daemon.http("/learnham", raw, {"How": how, "Folder": "Not spam"})[0] == status
+
+
 def test_a_web_page_gets_verdicts_and_nothing_more(daemon):
     page = {"Origin": "https://page.example"}
     assert daemon.http("/checkv2", RAW, page)[0] == 200
@@ -96,6 +161,7 @@ def test_with_per_user_a_lesson_changes_only_its_users_verdicts(home):
         assert all(mine != ours for mine, ours in zip(own, shared, strict=True))
         assert verdicts(bob) == verdicts("../../etc") == shared
         assert daemon.milter(RAW, [alice, bob]) == shared[-1]
+        assert daemon.points(RAW, {"Rcpt": f"<{alice}>,<{bob}>"}) == shared[1]
         assert daemon.milter(RAW, [alice, "alice+x@home.example"]) == own[-1]
 
 

@@ -34,12 +34,20 @@ WHOLE = [
     (spamd.RequestParser, b"HEADERS SPAMC/1.4\nUser: default\n\n" + RAW),
     (spamd.RequestParser, framed(b"PROCESS SPAMC/1.5\r\nCompress: zlib", zlib.compress(RAW))),
     (http.RequestParser, framed(b"POST /checkv2 HTTP/1.0", RAW)),
+    (http.RequestParser, framed(b"CHECK RSPAMC/1.3\r\nRcpt: <a@b.example>", RAW)),
     (http.RequestParser, framed(b"POST / HTTP/1.1\r\nCompression: zstd", zstandard.compress(RAW))),
     (http.RequestParser, framed(b"POST / HTTP/1.1\r\nContent-Encoding: gzip", gzip.compress(RAW))),
     (http.RequestParser, CHUNKED + b"%x\r\n%b\r\n0\r\nPassword: x\r\n\r\n" % (len(RAW), RAW)),
 ]
 TWO_MESSAGES = NEGOTIATION + milter_message(RAW) + packet(b"A") + milter_message(RAW, login="robin")
+SESSION = b"".join(
+    [
+        packet(b"D", b"Cj\0mx.home.example\0v\0Postfix 3.7\0_\0far.example [192.0.2.7]\0"),
+        packet(b"H", b"far\r\nX-Smuggled: yes\0"),
+    ]
+)
 STREAMS = [
+    (milter.Conversation, NEGOTIATION + SESSION + milter_message(RAW)),
     *WHOLE,
     (
         http.RequestParser,
@@ -102,6 +110,7 @@ def test_any_split_is_the_same_even_of_damaged_input(example, cuts, place, damag
         (spamd.RequestParser, b"CHECK SPAMC/1.5\nCompress: zlib\n\n" + zlib.compress(RAW)[:9], 400),
         (spamd.RequestParser, b"CHECK SPAMC/1.5\r\nUser: " + b"x" * HEAD_LIMIT, 431),
         (http.RequestParser, b"CHECK SPAMC/1.5\r\n\r\n", 400),
+        (http.RequestParser, b"CHECK RSP", 400),
         (http.RequestParser, framed(b"POST / HTTP/1.1", RAW)[:-1], 400),
         (http.RequestParser, framed(b"POST / HTTP/1.1\r\nCompression: zstd", RAW), 400),
         (http.RequestParser, framed(b"POST / HTTP/1.1\r\nContent-Encoding: br", RAW), 415),
@@ -168,6 +177,24 @@ def test_the_milter_deletes_from_the_last_field_and_then_adds():
         (b"h", b"X-Spam-Flag\0YES\0"),
         (b"c", b""),
     ]
+
+
+def test_each_message_of_a_session_gets_the_trace_fields_that_the_server_hides():
+    stream = NEGOTIATION + SESSION + milter_message(RAW) + milter_message(RAW, ["a@b", "c@d"])
+    first, second = (
+        event.trace_fields(0).splitlines()
+        for event in parsed(milter.Conversation, stream)
+        if isinstance(event, milter.Arrival)
+    )
+    received = (
+        b"Received: from far X-Smuggled: yes (far.example [192.0.2.7]) "
+        b"by mx.home.example (Postfix) with ESMTP id QUEUE1"
+    )
+    for lines, ending in ((first, b" for <robin@home.example>"), (second, b"")):
+        assert [line.partition(b";")[0] for line in lines] == [
+            b"Return-Path: <a@b.example>",
+            received + ending,
+        ]
 
 
 def test_an_old_mail_server_gets_a_reply_to_every_step():
