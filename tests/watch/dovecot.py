@@ -35,6 +35,7 @@ mail_location = maildir:~/Maildir
 mail_fsync = never
 mailbox_idle_check_interval = 1s
 imap_logout_format = bodies=%{{fetch_body_count}}
+{first}
 passdb {{
   driver = static
   args = password={password}
@@ -53,7 +54,7 @@ service imap-login {{
   chroot =
   service_count = 0
   inet_listener imap {{
-    port = 0
+    port = {starttls_port}
   }}
   inet_listener imaps {{
     port = {port}
@@ -75,18 +76,23 @@ namespace inbox {{
 class Dovecot:
     """A context manager. Any user name logs in with `PASSWORD`, and has an empty Maildir."""
 
-    def __init__(self, program, capabilities=""):
+    def __init__(self, program, capabilities="", names=(), first=""):
+        """`names` are more hosts for the certificate. `first` is set before the usual passdb."""
         # Not under pytest's folder, which only root may enter.
         self.folder = Path(tempfile.mkdtemp(prefix="hamwise-dovecot-"))
         self.folder.chmod(0o755)
         self.certificate = self.folder / "certificate.pem"
         request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2"
-        names = "-subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1"
+        hosts = "".join(f",DNS:{name}" for name in names)
+        subject = f"-subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1{hosts}"
         files = "-keyout key.pem -out certificate.pem"
-        command = ["openssl", *f"{request} {names} {files}".split()]
+        command = ["openssl", *f"{request} {subject} {files}".split()]
         subprocess.run(command, cwd=self.folder, check=True, capture_output=True)
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        with (
+            socket.create_server(("127.0.0.1", 0)) as one,
+            socket.create_server(("127.0.0.1", 0)) as other,
+        ):
+            self.port, self.starttls_port = one.getsockname()[1], other.getsockname()[1]
         root = os.geteuid() == 0
         self.owner = pwd.getpwnam("nobody") if root else pwd.getpwuid(os.geteuid())
         (self.folder / "mail").mkdir()
@@ -94,6 +100,8 @@ class Dovecot:
         config = _CONFIG.format(
             folder=self.folder,
             port=self.port,
+            starttls_port=self.starttls_port,
+            first=first,
             password=PASSWORD,
             uid=self.owner.pw_uid,
             gid=self.owner.pw_gid,
