@@ -5,11 +5,12 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from homes import PROBES, rebuilt_scores, scores, scores_of, taught
+from homes import PROBES, rebuilt_scores, scores, scores_of, script, taught
 from letters import lessons, message
 from postgres import eventually
 
@@ -125,6 +126,19 @@ def test_forgetting_an_old_lesson_leaves_no_checkpoint_that_had_it(big, tmp_path
     fresh = shutil.copytree(big, tmp_path / "fresh", ignore=shutil.ignore_patterns("model"))
     assert scores(big) == scores(fresh)
     assert stored(big) == stored(fresh)
+
+
+def test_a_kill_leaves_the_checkpoint_right_or_unused(big):
+    with Filter(big) as filter:  # so that the program's lessons are recent ones
+        filter.forget_many(raw for raw, _ in GIVEN[:120])
+    for seed, seconds in enumerate([0.1, 0.3, 0.5]):
+        with script("until_killed", big, "forgetting", seed) as process:
+            process.stdout.readline()
+            time.sleep(seconds)
+            process.kill()
+        with Filter(big) as filter:
+            assert filter.forget(GIVEN[-1 - seed][0])
+        assert scores(big) == rebuilt_scores(big)
 
 
 def test_a_damaged_checkpoint_is_done_without_and_written_again(big):
