@@ -44,7 +44,7 @@ class Layers:
             return updater
         kind, names = personal_kind(self._settings), (*USERS_FOLDER, _folder_name(user))
         # Not mapped, since each map holds a file open, and there may be thousands.
-        snapshots = Snapshots(self._home, names, kind.name, mapped=False) if self._home else None
+        snapshots = Snapshots(self._home, names, kind.name, mapped=False)
         updater = Updater(self._journal, [user], kind, snapshots)
         return self.loaded.setdefault(user, updater) if keep else updater
 

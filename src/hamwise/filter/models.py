@@ -54,7 +54,7 @@ class Models:
         self.journal = open_journal(
             home, self.settings.journal, hurried=self._hurried, background=background
         )
-        stored = Snapshots(home, self._folder, kind.name, mapped=not background) if home else None
+        stored = Snapshots(home, self._folder, kind.name, mapped=not background)
         self.shared = Updater(self.journal, self.shared_owners, kind, stored)
         self.layers = Layers(home, self.settings, self.journal)
         # The owners who were taught here since the last `settle`.
@@ -224,11 +224,10 @@ class Models:
         try:
             self.journal.database.scrub()
         finally:
-            if self.home:
-                self.shared.wipe()  # even for a user, who may have been a trusted one
-                Snapshots(self.home, self._unused_folder, "").clear()
-                for user in owners - {SHARED}:
-                    self.layers.wipe(user)
+            self.shared.wipe()  # even for a user, who may have been a trusted one
+            Snapshots(self.home, self._unused_folder, "").clear()
+            for user in owners - {SHARED}:
+                self.layers.wipe(user)
 
 
 def _is_configured(settings: Settings, home: str) -> bool:

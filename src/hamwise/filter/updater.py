@@ -67,7 +67,7 @@ class Updater:
     """The model of some owners' lessons, and its stored copies if it has a home."""
 
     def __init__(
-        self, journal: Journal, owners: Sequence[str], kind: Kind, snapshots: Snapshots | None
+        self, journal: Journal, owners: Sequence[str], kind: Kind, snapshots: Snapshots
     ) -> None:
         self.owners = owners
         self.excerpts = Excerpts(journal)
@@ -94,7 +94,7 @@ class Updater:
 
     def update(self, wait: bool = True) -> None:
         """Do what `plan` says. Without `wait`, do no replay if another is under way."""
-        if not self.append(_FEW if self._snapshots else None):
+        if not self.append(_FEW if self._snapshots.path else None):
             self._locked(self._replay_if_due, wait or self.model() is None)
 
     def append(self, most: int | None, meanwhile: bool = False) -> bool:
@@ -107,13 +107,15 @@ class Updater:
                 return self._append(model, most, meanwhile)
             if any(self._journal.totals(owner).fingerprint for owner in self.owners):
                 return False
-            self._model = self._empty()  # not by a replay, which would make the home
+            # Not by a replay, which would make the home.
+            self._model = model = Trained(self._kind, Tables(), Position(), self.excerpts)
+            model.saved = model.position
             return True
 
     def save(self, wait: bool = True, if_due: bool = False) -> None:
         """Write the snapshot if it is behind, so that other processes need not catch up."""
         model = self._model
-        if not (self._snapshots and model) or model.saved is model.position:
+        if not (self._snapshots.path and model) or model.saved is model.position:
             return
         if not if_due or monotonic() - self._saved_at >= _SECONDS_BETWEEN_SAVES:
             self._saved_at = monotonic()
@@ -130,13 +132,12 @@ class Updater:
 
     def wipe(self) -> None:
         """Leave nothing on disk of the lessons that were deleted before this call."""
-        if not (self._snapshots and self._snapshots.exist()):
-            return
-        with self._replaying, self._snapshots.lock() as folder:
-            if self._replay(folder):
-                self._snapshots.tidy(folder)
-            else:
-                folder.remove(*folder.names())
+        if self._snapshots.exist():
+            with self._replaying, self._snapshots.lock() as folder:
+                if self._replay(folder):
+                    self._snapshots.tidy(folder)
+                else:
+                    folder.remove(*folder.names())
 
     def _append(self, model: Trained, most: int | None, meanwhile: bool) -> bool:
         news, fingerprint = self._journal.news(self.owners, model.position.last)
@@ -156,7 +157,7 @@ class Updater:
         folder = None
         try:
             try:
-                folder = self._snapshots.lock(wait) if self._snapshots else None
+                folder = self._snapshots.lock(wait)
             except BlockingIOError:
                 return
             except OSError:
@@ -173,7 +174,7 @@ class Updater:
 
     def _replay(self, folder: Folder | None) -> bool:
         """Put a new model in place of the old. Says whether the snapshot is that model too."""
-        if folder and self._snapshots and not self._continues(CHECKPOINT):
+        if folder and not self._continues(CHECKPOINT):
             self._snapshots.remove(folder, CHECKPOINT)
         while True:
             try:
@@ -185,7 +186,7 @@ class Updater:
             except DamagedTableError:
                 pass  # `Snapshots` does not offer that model again
         saved = model.saved is model.position
-        if self._snapshots:
+        if self._snapshots.path:
             model.classifier.rest()
         with self._changing:
             try:  # the old model may have learnt lessons meanwhile, which must go on counting
@@ -233,7 +234,7 @@ class Updater:
 
     def _continues(self, name: str) -> bool:
         """Whether there is a stored model that lacks only new lessons."""
-        position = self._snapshots.position(name) if self._snapshots else None
+        position = self._snapshots.position(name)
         return position is not None and self._plan(position) != REPLAY
 
     def _plan(self, position: Position) -> str:
@@ -241,7 +242,7 @@ class Updater:
 
     def _restored(self, name: str) -> Trained | None:
         try:
-            stored = self._snapshots.load(name) if self._snapshots else None
+            stored = self._snapshots.load(name)
             model = Trained(self._kind, *stored, self.excerpts) if stored else None
         except DamagedTableError:
             return None
@@ -249,15 +250,10 @@ class Updater:
             model.saved = model.position
         return model
 
-    def _empty(self) -> Trained:
-        model = Trained(self._kind, Tables(), Position(), self.excerpts)
-        model.saved = model.position
-        return model
-
     def _write(self, folder: Folder | None, name: str, model: Trained) -> None:
         """A stored model is a cache, so failing to write it fails nothing."""
         try:
-            if folder and self._snapshots:
+            if folder:
                 self._snapshots.save(folder, name, model.tables, model.position)
                 if name == LATEST:
                     model.saved, self._saved_at = model.position, monotonic()

@@ -54,14 +54,16 @@ _CODE = xxh3_64_hexdigest(
 class Snapshots:
     """The stored copies of one model. To change them, pass the folder that `lock` gives."""
 
-    def __init__(self, home: str, names: tuple[str, ...], kind: str, mapped: bool = True) -> None:
-        """Copies of another kind of model, or made by other code, are ignored.
+    def __init__(
+        self, home: str | None, names: tuple[str, ...], kind: str, mapped: bool = True
+    ) -> None:
+        """Copies of another kind, or made by other code, are ignored. With no home there are none.
 
         Mapping is quickest, but a process dies if a file that it has mapped is cut short, as
         restoring a backup does. So one that runs for long reads the tables instead.
         """
-        self.path = os.path.join(home, *names)
-        self._place = (home, *names)
+        self.path = os.path.join(home, *names) if home else ""
+        self._place = (home or "", *names)
         self._stamp = f"{_CODE} {os.uname().machine} {kind}".encode()
         self._mapped = mapped
         # The files that this process wrote or checked. No others are kept by `save`.
@@ -79,6 +81,8 @@ class Snapshots:
 
     def lock(self, wait: bool = True) -> Folder:
         """Locked until it is closed. Without `wait`, it may raise BlockingIOError."""
+        if not self.path:
+            raise FileNotFoundError
         folder = Folder(*self._place)
         try:
             folder.lock(wait)
@@ -154,11 +158,13 @@ class Snapshots:
         folder.remove(*folder.names() - kept)
 
     def _usable(self, name: str) -> _Manifest | None:
+        if not self.path or name in self._distrusted:
+            return None
         try:
             manifest = _Manifest(self.path, name)
         except (OSError, ValueError):
             return None
-        return manifest if manifest.stamp == self._stamp and name not in self._distrusted else None
+        return manifest if manifest.stamp == self._stamp else None
 
     def _tables(self, name: str, manifest: _Manifest) -> Tables:
         stored, rest = {}, memoryview(manifest.small)
