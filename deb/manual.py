@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 
 import shtab
@@ -30,24 +31,25 @@ Any other user's home.
 The manual."""
 
 
-def mark_paths(parser: argparse.ArgumentParser) -> None:
-    """Tell shtab which arguments are files or folders."""
+def prepare(parser: argparse.ArgumentParser) -> None:
+    """Leave the wrapping of lines to man, and tell shtab which arguments are files or folders."""
+    parser.formatter_class = partial(argparse.RawDescriptionHelpFormatter, width=1000)
     for action in parser._actions:
         if isinstance(action, argparse._SubParsersAction):
             for command in action.choices.values():
-                mark_paths(command)
+                prepare(command)
         elif action.metavar in _PATHS:
             action.complete = _PATHS[action.metavar]
 
 
 def main(share: Path) -> None:
     parser = whole_parser()
+    prepare(parser)
     parser.man_short_description = "a spam filter that learns from your mail"
     page = Manpage(parser)
     page.source, page.manual = f"hamwise {__version__}", "User Commands"
     page.add_section("files", "=", _FILES)
     page.add_section("see also", "=", ".BR hamwise-connect (8)")
-    mark_paths(parser)
     texts = {name: shtab.complete(parser, shell) for shell, name in _COMPLETIONS.items()}
     for name, text in {"man/man1/hamwise.1": str(page), **texts}.items():
         (share / name).parent.mkdir(parents=True, exist_ok=True)
