@@ -74,7 +74,7 @@ def test_a_damaged_or_newer_journal_is_reported_and_left_as_it_is(home, kind):
     journal = home / "journal.sqlite"
     if kind == "newer":
         with closing(sqlite3.connect(journal)) as connection:
-            connection.execute("PRAGMA user_version = 2")
+            connection.execute("PRAGMA user_version = 3")
     else:
         journal.write_bytes(DAMAGE[kind](journal.read_bytes()))
     before, cause = journal.read_bytes(), b"newer hamwise" if kind == "newer" else b"damaged"

@@ -79,9 +79,9 @@ def test_the_journal_keeps_the_newest_of_each_class_and_stops_growing(home):
         sizes.append((taught(home, 25, start) / "journal.sqlite").stat().st_size)
     with Filter(home) as filter:
         kept = [lesson for lesson in lessons(200) if filter.label_of(lesson[0])]
-    assert kept == lessons(15, 185)
+    assert kept == lessons(20, 180)
     assert scores(home) == scores_after(kept)
-    assert sizes[-1] <= sizes[1] * 1.1
+    assert sizes[-1] <= sizes[1] * 1.2
 
 
 def test_a_home_can_be_moved_and_a_stale_snapshot_misleads_nobody(home, tmp_path):

@@ -174,7 +174,7 @@ def test_what_one_scanner_forgets_leaves_the_others_homes_too(address, home, tmp
 
 
 def test_a_newer_journal_is_left_as_it_is(postgres, address, home):
-    postgres.sql(address, "UPDATE counter SET format = 2")
+    postgres.sql(address, "UPDATE counter SET format = 3")
     with pytest.raises(HamwiseError, match="newer hamwise"):
         taught(home, 1, 500)
     assert postgres.sql(address, "SELECT count(*) FROM lessons") == [(54,)]

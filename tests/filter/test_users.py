@@ -53,7 +53,7 @@ def test_a_quota_drops_only_that_users_oldest_lessons(home):
     taught(taught(taught(home), 3, 0, "bob"), 13, 0, "ann")
     with Filter(home) as filter:
         assert [raw for raw, _ in lessons(13) if filter.label_of(raw, "ann")] == [
-            raw for raw, _ in lessons(9, 4)
+            raw for raw, _ in lessons(7, 6)
         ]
         assert (filter.status().ham, filter.status("bob").ham) == (15, 3)
     assert scores(home, "ann") == rebuilt_scores(home, "ann")
@@ -89,11 +89,11 @@ def test_wrong_calls_remove_nothing(home):
 
 
 def test_layers_beyond_the_memory_limit_come_back_from_disk(home, monkeypatch):
-    monkeypatch.setattr("hamwise.filter.models._PERSONAL_BYTES", 1)
+    monkeypatch.setattr("hamwise.filter.layers._MOST_BYTES", 1)
     users = ["ann", "bob", "cat"]
     expected = [
         scores(taught(taught(home), 2, 100 * n, user), user) for n, user in enumerate(users, 1)
     ]
     with Filter(home, background=True) as filter:
         assert [scores_of(filter, user) for user in users * 2] == expected * 2
-        assert not filter._models.personal
+        assert not filter._models.layers.loaded

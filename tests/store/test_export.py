@@ -69,7 +69,7 @@ def test_an_imported_home_is_the_same_and_a_second_import_changes_nothing(
     twin = shutil.copytree(source, home.with_name("twin"))  # a first verdict leaves a note
     for user in (None, "ann", "jörg"):
         assert scores(home, user) == scores(twin, user)
-    assert exported.count(b'"correspondent"') == 2 and exported.count(b'"judged"') == 1
+    assert exported.count(b'"kind": "sender"') == 2 and exported.count(b'"judged"') == 1
 
 
 def test_the_file_is_private_and_a_failed_export_spares_the_last(source, exported, tmp_path):
@@ -132,7 +132,7 @@ def test_a_cut_or_damaged_file_is_reported_and_nothing_is_imported(exported, hom
     assert "cut short" in restored(b"".join(lines[:-1]))
     assert "damaged" in restored(b"".join(lines[:3] + lines[4:]))
     assert "damaged" in restored(exported + exported)
-    assert "newer hamwise" in restored(exported.replace(b'"version": 1', b'"version": 2'))
+    assert "newer hamwise" in restored(exported.replace(b'"version": 2', b'"version": 3'))
     for other in (b"", message("ham", 1), b"[" * 100_000, b"x" * 5_000_000, b"1\n"):
         assert "not an export" in restored(other)
     needs.hamwise("--home", home, "import", "-", stdin=exported[:-200], status=1)
@@ -150,10 +150,13 @@ def test_a_cut_or_damaged_file_is_reported_and_nothing_is_imported(exported, hom
         {"letter": "AAAA"},
         {"label": "unsure"},
         {"kind": []},
+        {"by": "\0"},
+        {"bulk": 1},
+        {"record": 1},
     ],
 )
 def test_a_right_checksum_does_not_let_nonsense_in(exported, change):
-    start, lesson = exported.splitlines(keepends=True)[:2]
+    start, _, lesson = exported.splitlines(keepends=True)[:3]
 
     def file(**changed):
         body = start + json.dumps(json.loads(lesson) | changed).encode() + b"\n"
@@ -175,7 +178,7 @@ def test_what_version_1_stored_is_still_understood(home, fixture):
     else:
         needs.hamwise("--home", home, "import", FIXTURES / fixture)
     assert b"53 lessons" in needs.hamwise("--home", home, "check").stdout
-    assert exported_from(home) == (FIXTURES / "export-1.jsonl").read_bytes()
+    assert exported_from(home) == (FIXTURES / "export-2.jsonl").read_bytes()
     with Filter(home) as filter:
         assert filter.status().ready
         assert filter.journal.correspondence(["alice"], "bob@example.org") == (True, False)

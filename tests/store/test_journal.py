@@ -87,8 +87,8 @@ def test_a_class_past_its_limit_loses_only_its_own_oldest(journal):
     for number in range(21):
         journal.add("", [record(number, True)], 20)
     kept = [n for n in range(100) if journal.is_spam("", record(n).digest) is not None]
-    assert kept == [*range(6, 21), 99]
-    assert check_journal(journal) == 30 + 16
+    assert kept == [*range(10, 21), 99]
+    assert check_journal(journal) == 30 + 12
 
 
 def test_removing_by_class_and_by_owner(journal):

@@ -11,9 +11,10 @@ examples:
 import argparse
 import os
 
-from hamwise.cli.main import complain, printable
+from hamwise.cli.exits import complain
 from hamwise.cli.parser import open_filter
 from hamwise.errors import HamwiseError
+from hamwise.printable import printable
 from hamwise.store.checking import check_journal, damaged_snapshots, faults_of_access
 
 _SHOWN = 10

@@ -15,12 +15,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import IO
 
-from hamwise.cli.main import printable
 from hamwise.cli.parser import settings_of
 from hamwise.cli.progress import counted
 from hamwise.config import default_home
 from hamwise.config.settings import FILE_NAME as SETTINGS
 from hamwise.errors import HamwiseError, UsageError
+from hamwise.printable import printable
 from hamwise.store import export, open_journal
 from hamwise.store.files import sync_folder
 from hamwise.store.sqlite_file import FILE_NAME as JOURNAL
@@ -38,8 +38,13 @@ def run(arguments: argparse.Namespace) -> int:
     if os.path.realpath(arguments.file) in own_files:
         raise UsageError(f"{arguments.file} is part of the home: give another name.")
     with closing(open_journal(home, settings_of(arguments).journal)) as journal:
-        if not journal.database.exists():  # or a mistyped home would empty last night's backup
+        # Or a mistyped home, or a database that was made anew, would empty last night's backup.
+        if not journal.database.exists():
             raise HamwiseError(f"There is no journal in {home}, so nothing was exported.")
+        lessons = sum(it.ham + it.spam for it in journal.totals_by_owner().values())
+        if not lessons and not journal.senders.has_rows():
+            name = journal.database.name
+            raise HamwiseError(f"The journal {name} is empty, so nothing was exported.")
         with _opened(arguments.file) as file:
             count = export.write(journal, file, lambda items: counted(items, "Exporting"))
     if file is not sys.stdout.buffer:

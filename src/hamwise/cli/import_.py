@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO
 
-from hamwise.cli.main import complain
+from hamwise.cli.exits import complain
 from hamwise.cli.parser import open_filter
 from hamwise.cli.progress import counted
 from hamwise.errors import UsageError
@@ -33,7 +33,13 @@ def run(arguments: argparse.Namespace) -> int:
     name = "Standard input" if arguments.file == "-" else arguments.file
     with open_filter(arguments) as filter, _opened(arguments.file) as file:
         filter.run_as_command(counted)
-        tally = export.restore(filter.journal, file, name, lambda all: counted(all, "Importing"))
+        tally = export.restore(
+            filter.journal,
+            file,
+            name,
+            lambda all: counted(all, "Importing"),
+            filter.settings.share_after,
+        )
         filter.classify(b"")  # builds the model now, so that the first mail does not wait
         exceeded = {
             setting

@@ -10,10 +10,10 @@ import argparse
 import json
 from datetime import datetime
 
-from hamwise.cli.main import printable
 from hamwise.cli.parser import open_filter
 from hamwise.errors import HamwiseError, UsageError
 from hamwise.filter import Filter
+from hamwise.printable import printable
 from hamwise.store.journal import SHARED
 from hamwise.watch.memory import erase
 
@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _remove(filter: Filter, name: str) -> None:
     user = filter.stored_name(name)
-    known = filter.journal.knows(user)
+    known = user != SHARED and (filter.journal.knows(user) or filter.history.wipe_user(user))
     if user != SHARED:
         erase(str(filter.home), user)
     count = filter.remove_user(name)

@@ -1,10 +1,18 @@
-"""Senders whose mail is never filed as spam, unless it looks forged."""
+"""What a sender's standing does to a verdict, and who counts as written to.
+
+Mail from a blocked sender is spam. Mail from a safe sender, who is allowed or was written to, is
+at worst unsure, unless it looks forged. The entry that names the sender most closely holds: a
+user's own before everybody's, then an address before its domain.
+"""
 
 from __future__ import annotations
 
 from hamwise.errors import TemporaryError
+from hamwise.mail.addresses import plain_address, typed_sender
 from hamwise.mail.fields import addresses, main_value
 from hamwise.store.journal import SHARED
+from hamwise.store.senders import ALLOWED, BLOCKED, JUNKED, OWN, WRITTEN_TO
+from hamwise.verdict import SPAM, UNSURE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,51 +21,58 @@ if TYPE_CHECKING:
     from hamwise.config import Settings
     from hamwise.mail.letter import Letter
     from hamwise.store.journal import Journal
+    from hamwise.verdict import Verdict
 
 _DELIVERY_FIELDS = (b"delivered-to", b"x-original-to", b"envelope-to")
-
-# A result in RFC 8601 is `method[/version] = outcome`; Received-SPF opens with its outcome.
-_FAILED = rb"(?:^|[\s;])(spf|dkim|dmarc|compauth)(?:/\d+)?\s*=\s*(?:soft|hard)?fail"
-_DMARC_PASSED = rb"(?:^|;)\s*dmarc\s*=\s*pass"
-_QUOTE_OR_COMMENT = rb'"(?:\\.|[^"\\])*"?|\((?:\\.|[^()\\]|\([^()]*\))*\)?'
+# A sender cannot make the look-up long by naming many addresses or subdomains.
+_MOST_SENDERS, _MOST_LABELS = 8, 8
 
 _entries_of: dict[tuple[str, ...], frozenset[str]] = {}
 
 
-def anyone_is_safe(settings: Settings, journal: Journal) -> bool:
+def anyone_is_listed(settings: Settings, journal: Journal) -> bool:
+    """False if no sender has a standing, so that no message's sender need be looked up."""
     try:
-        return bool(settings.never_spam) or journal.has_correspondents()
+        return bool(settings.never_spam) or journal.senders.has_rows()
     except TemporaryError:
         return False
 
 
-def why_safe(letter: Letter, user: str, settings: Settings, journal: Journal) -> str:
-    """A sentence that says why this message is at worst unsure, or nothing."""
-    trust, doubt = _standing(letter, user, settings, journal)
-    return f"{trust}." if trust and not doubt else ""
+def apply_standing(
+    verdict: Verdict, letter: Letter, user: str, settings: Settings, journal: Journal
+) -> str:
+    """Change the label as the sender's standing demands. Returns the reason, if there is one."""
+    standing, why, doubt = _standing(letter, verdict, user, settings, journal)
+    if standing == BLOCKED:
+        verdict.label = SPAM
+        return f"It is spam because {why}."
+    if not standing or verdict.label != SPAM:
+        return ""
+    if doubt:
+        return f"Although {why}, this message is not safe: {doubt}."
+    verdict.label = UNSURE
+    return f"The sender is safe, so this is at worst unsure: {why}."
 
 
-def why_not_safe(letter: Letter, user: str, settings: Settings, journal: Journal) -> str:
-    """A sentence that says why a sender who is usually safe is not so here, or nothing."""
-    trust, doubt = _standing(letter, user, settings, journal)
-    return f"Although {trust}, this message is not safe: {doubt}." if doubt else ""
+def is_safe(
+    letter: Letter, verdict: Verdict, user: str, settings: Settings, journal: Journal
+) -> bool:
+    standing, _, doubt = _standing(letter, verdict, user, settings, journal)
+    return standing in (ALLOWED, WRITTEN_TO) and not doubt
 
 
-def note_sent(letters: Iterable[Letter], owner: str, journal: Journal) -> int:
-    """Record who wrote these sent messages, and to whom. Says how many people that makes safe."""
-    own: set[str] = set()
-    written_to: set[str] = set()
-    for letter in filter(_is_personal, letters):
-        own |= _addresses_in(letter, b"from")
-        written_to |= _addresses_in(letter, b"to", b"cc", b"bcc")
-    for found, is_own in ((own, True), (written_to, False)):
-        if found:
-            journal.add_correspondents(owner, sorted(found), is_own)
-    return len(written_to - own)
+def never_spam(settings: Settings) -> frozenset[str]:
+    typed = tuple(settings.never_spam)
+    if (entries := _entries_of.get(typed)) is None:
+        entries = _entries_of[typed] = frozenset(map(typed_sender, filter(str.strip, typed)))
+    return entries
 
 
-def _is_personal(letter: Letter) -> bool:
-    """Holiday replies and receipts go to spammers too; redirected mail has a stranger's From."""
+def is_personal(letter: Letter) -> bool:
+    """Whether sent mail shows that its writer knows the recipients.
+
+    Holiday replies and receipts go to spammers too; redirected mail has a stranger's From.
+    """
     return (
         main_value(letter.value(b"auto-submitted")) in (b"", b"no")
         and main_value(letter.value(b"content-type")) != b"multipart/report"
@@ -65,66 +80,120 @@ def _is_personal(letter: Letter) -> bool:
     )
 
 
+def note_sent(letters: Iterable[Letter], owner: str, journal: Journal, *, by: str = "") -> int:
+    """Record who wrote these sent messages, and to whom. Says how many people that makes safe.
+
+    The writer is `by`, or else the address that each message is from.
+    """
+    rows: set[tuple[str, str, str, str, None]] = set()
+    for letter in filter(is_personal, letters):
+        rows |= _rows(letter, _addresses_in(letter, b"to", b"cc", b"bcc"), owner, by)
+    return _note(rows, journal)
+
+
+def note_submitted(
+    letter: Letter,
+    envelope_sender: str,
+    recipients: Iterable[str],
+    owner: str,
+    journal: Journal,
+    *,
+    by: str,
+) -> int:
+    """`note_sent` for a message on its way out, whose envelope also names the hidden recipients."""
+    if not (envelope_sender and is_personal(letter)):
+        return 0
+    rows = _rows(letter, set(map(plain_address, recipients)), owner, by)
+    return _note({*rows, (owner, plain_address(envelope_sender), OWN, by, None)}, journal)
+
+
+def _rows(
+    letter: Letter, recipients: set[str], owner: str, by: str
+) -> set[tuple[str, str, str, str, None]]:
+    authors = _addresses_in(letter, b"from")
+    writer = by or min(filter(str.isprintable, authors), default=owner)[:320]
+    standings = ((authors, OWN), (recipients, WRITTEN_TO))
+    return {(owner, it, standing, writer, None) for some, standing in standings for it in some}
+
+
+def _note(rows: set[tuple[str, str, str, str, None]], journal: Journal) -> int:
+    journal.senders.add(sorted(rows))
+    written_to, own = ({row[1] for row in rows if row[2] == it} for it in (WRITTEN_TO, OWN))
+    return len(written_to - own)
+
+
 def _addresses_in(letter: Letter, *names: bytes) -> set[str]:
-    """The addresses in every field with one of these names, in lower case."""
-    return {
-        address.decode(errors="replace").lower()
-        for name in names
-        for value in letter.values(name)
-        for address in addresses(value)
-    }
+    """The addresses in every field with one of these names."""
+    values = [value for name in names for value in letter.values(name)]
+    return {plain_address(address) for value in values for address in addresses(value)}
 
 
-def _standing(letter: Letter, user: str, settings: Settings, journal: Journal) -> tuple[str, str]:
-    """The reason to trust the sender and, if there is one, the reason to doubt this message."""
-    senders = _addresses_in(letter, b"from") if anyone_is_safe(settings, journal) else set()
-    if len(senders) != 1:  # a friend's address beside one's own must buy nothing
-        return "", ""
-    sender = senders.pop()
+def _standing(
+    letter: Letter, verdict: Verdict, user: str, settings: Settings, journal: Journal
+) -> tuple[str, str, str]:
+    """The sender's standing, why they have it, and any reason to doubt this message."""
+    senders = sorted(_addresses_in(letter, b"from"))[:_MOST_SENDERS]
+    names = [name for sender in senders for name in _names_of(sender)]
+    owners = [user, SHARED] if user != SHARED else [SHARED]
     try:
-        written_to, own = journal.correspondence(sorted({SHARED, user}), sender)
+        found = journal.senders.standings(owners, names) if names else set()
     except TemporaryError:
-        written_to = own = False
-    if entry := _listed(sender, tuple(settings.never_spam)):
-        trust = f"{entry} is in never_spam"
-    elif written_to:
-        trust = f"you have written to {sender}"
+        found = set()
+    configured = never_spam(settings).intersection(names)
+    if not (found or configured):
+        return "", "", ""
+    found |= {(SHARED, name, ALLOWED) for name in configured}
+    chosen = [(o, it, s) for o in owners for it in names for s in (ALLOWED, BLOCKED)]
+    _, entry, standing = next((it for it in chosen if it in found), ("", "", ""))
+    if len(senders) > 1:  # a friend's address beside one's own must buy nothing
+        _, entry, standing = next((it for it in chosen[1::2] if it in found), ("", "", ""))
+    if standing == BLOCKED:
+        return BLOCKED, f"{entry} is blocked", ""
+    sender, kinds = senders[0], {kind for _, _, kind in found}
+    if standing:
+        why = f"{entry} is {'in never_spam' if entry in configured else 'allowed'}"
+    elif WRITTEN_TO in kinds and len(senders) == 1:
+        standing, why = WRITTEN_TO, f"you have written to {sender}"
+        if JUNKED in kinds:
+            return standing, why, "this sender's mail was last taught as spam"
     else:
-        return "", ""
+        return "", "", ""
     recipients = _addresses_in(letter, *_DELIVERY_FIELDS)
     # Friends send circulars to themselves and hide the others, so To may not name the user.
-    if not (recipients and (written_to or "@" in entry)):
+    if not (recipients and (WRITTEN_TO in kinds or "@" in entry)):
         recipients |= _addresses_in(letter, b"to", b"cc")
-    if own or settings.user(sender) in {user, *map(settings.user, recipients)}:
-        return trust, "it claims to be from its own recipient"
+    if OWN in kinds or settings.user(sender) in {user, *map(settings.user, recipients)}:
+        return standing, why, "it claims to be from its own recipient"
     check = _failed_check(letter)
-    return trust, check and f"it failed the {check} check"
+    return standing, why, check and f"it failed the {check} check"
 
 
-def _listed(sender: str, never_spam: tuple[str, ...]) -> str:
-    """The address, or its domain or one above that, if it is in the list."""
-    if not never_spam:
+def _names_of(sender: str) -> list[str]:
+    """An address, its domain, and the domains above that."""
+    labels = sender.rpartition("@")[2].split(".")[-_MOST_LABELS:]
+    return [sender, *(".".join(labels[at:]) for at in range(len(labels)))]
+
+
+# For the moment, until the judge has moved to `apply_standing`.
+anyone_is_safe = anyone_is_listed
+
+
+def why_safe(letter: Letter, user: str, settings: Settings, journal: Journal) -> str:
+    if not anyone_is_listed(settings, journal):
         return ""
-    entries = _entries_of.get(never_spam)
-    if entries is None:
-        entries = _entries_of[never_spam] = frozenset(map(_plain, never_spam))
-    labels = _ascii_domain(sender).rpartition("@")[2].split(".")
-    names = [_ascii_domain(sender), *(".".join(labels[at:]) for at in range(len(labels)))]
-    return next((name for name in names if name in entries), "")
+    standing, why, doubt = _standing(letter, None, user, settings, journal)  # type: ignore[arg-type]
+    return f"{why}." if standing not in ("", BLOCKED) and not doubt else ""
 
 
-def _plain(entry: str) -> str:
-    """`Ann <Ann@Example.org>` as an address; `@example.org` and `*.example.org` as a domain."""
-    bare = entry.rpartition("<")[2].partition(">")[0].strip().lower()
-    return _ascii_domain(bare.removeprefix("mailto:").lstrip("*@.").rstrip("."))
+def why_not_safe(letter: Letter, user: str, settings: Settings, journal: Journal) -> str:
+    _, why, doubt = _standing(letter, None, user, settings, journal)  # type: ignore[arg-type]
+    return f"Although {why}, this message is not safe: {doubt}." if doubt else ""
 
 
-def _ascii_domain(name: str) -> str:
-    local, at, domain = name.rpartition("@")
-    try:
-        return name if domain.isascii() else local + at + domain.encode("idna").decode()
-    except UnicodeError:
-        return name
+# A result in RFC 8601 is `method[/version] = outcome`; Received-SPF opens with its outcome.
+_FAILED = rb"(?:^|[\s;])(spf|dkim|dmarc|compauth)(?:/\d+)?\s*=\s*(?:soft|hard)?fail"
+_DMARC_PASSED = rb"(?:^|;)\s*dmarc\s*=\s*pass"
+_QUOTE_OR_COMMENT = rb'"(?:\\.|[^"\\])*"?|\((?:\\.|[^()\\]|\([^()]*\))*\)?'
 
 
 def _failed_check(letter: Letter) -> str:

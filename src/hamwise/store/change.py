@@ -1,108 +1,261 @@
-"""One change to the journal: its rows, and the owners' totals that must move with them."""
+"""One change to the journal: its rows, and all that must move with them.
 
-from __future__ import annotations
+An owner has at most one lesson in force on a message, in `lessons`. Those that it overrode, and
+those by which other teachers repeated it, wait in `inactive`, so that an undo can bring them back.
+"""
 
-from hamwise.store.database import chunks, places
-from hamwise.store.records import CORRECTED, KNOWN, NEW, Totals, checksum_of, fingerprint
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
+from hamwise.mail.addresses import plain_address
+from hamwise.mail.letter import Letter
+from hamwise.store.database import Database
+from hamwise.store.heading import heading_of
+from hamwise.store.records import (
+    CORRECTED,
+    KNOWN,
+    NEW,
+    Record,
+    checksum_of,
+    fingerprint,
+    key_of,
+)
+from hamwise.store.senders import weigh_lessons
 
-    from hamwise.store.database import Database
-    from hamwise.store.records import Entry, Record
+TABLES = ("lessons", "inactive")
+
+
+class Head(NamedTuple):
+    """The first columns of a lesson's row. Names and addresses stand as their keys."""
+
+    number: int
+    owner: int
+    digest: bytes
+    spam: int
+    time: int
+    teacher: int
+    how: str
+    bulk: int
+    sender: int
+
+
+HEAD = ", ".join(Head._fields)
+
+
+def row_of(
+    database: Database, number: int, owner: str, record: Record, checksum: int | None = None
+) -> tuple[Any, ...]:
+    """A lesson's row. A stored `checksum` is carried over, so that damage still shows."""
+    checksum = checksum_of(record.letter) if checksum is None else checksum
+    try:
+        sender, subject = record.heading or heading_of(Letter.unpack(record.letter))
+    except ValueError:
+        sender = subject = b""  # whoever reads the letter reports that
+    heading = sender + b"\n" + subject
+    return (
+        *(number, key_of(owner), record.digest, int(record.spam), record.time, key_of(record.by)),
+        *(record.how, int(record.bulk), key_of(plain_address(sender)), checksum),
+        *(database.padding(len(heading) + len(record.letter)), heading, record.letter),
+    )
+
+
+def head_of(row: Sequence[Any]) -> Head:
+    return Head._make(row[: len(Head._fields)])
+
+
+@contextmanager
+def changing(database: Database) -> Iterator["Change"]:
+    """A transaction on the journal."""
+    with database.transaction():
+        change = Change(database)
+        yield change
+        change.finish()
 
 
 class Change:
-    """The first thing to make in a transaction.
+    """Its ticks come from the one counter, whose lock makes their order that of the commits and
+    keeps two changes from running at once."""
 
-    It takes `steps` numbers from the one counter, whose lock makes their order that of the commits
-    and keeps two changes from running at once.
-    """
-
-    def __init__(self, database: Database, steps: int = 1) -> None:
+    def __init__(self, database: Database) -> None:
         self.database = database
-        database.run("UPDATE counter SET tick = tick + ?", (steps,))
+        database.run("UPDATE counter SET tick = tick + 1")
         self.tick: int = database.rows("SELECT tick FROM counter")[0][0]
+        #: The lessons that came into force or left it, by number; and the numbers of the deleted.
+        self.moved: dict[int, Head] = {}
+        self.deleted: set[int] = set()
+        self._counted = self.tick
+        self._unused = True
 
-    def add(self, lessons: Sequence[tuple[str, Record]], older_too: bool) -> list[str]:
-        """It needs a step for each lesson. With `older_too`, a correction may be the older one."""
-        digests: dict[str, list[bytes]] = {}
-        for owner, record in lessons:
-            digests.setdefault(owner, []).append(record.digest)
-        before = {owner: find(self.database, owner, theirs) for owner, theirs in digests.items()}
-        after = {owner: dict(found) for owner, found in before.items()}
-        outcomes = []
-        rows: dict[int, Sequence[object]] = {}
-        for number, (owner, record) in enumerate(lessons, self.tick - len(lessons) + 1):
-            earlier, when = after[owner].get(record.digest, (None, 0))
-            if earlier and (earlier[2] == record.spam or not (older_too or record.time > when)):
-                outcomes.append(KNOWN)
+    def add(
+        self, lessons: Sequence[tuple[str, Record]], older_too: bool = True, share_after: int = 0
+    ) -> list[str]:
+        """Store lessons with their owners. With `older_too`, a correction may be the older one."""
+        self.name({name for owner, record in lessons for name in (owner, record.by)})
+        messages = [(key_of(owner), record.digest) for owner, record in lessons]
+        before = {(it.owner, it.digest): it for it in self.heads("lessons", messages)}
+        others: dict[tuple[int, bytes], list[Head]] = {}
+        for it in self.heads("inactive", list(before) if older_too else messages):
+            others.setdefault((it.owner, it.digest), []).append(it)
+        after, rows, outcomes, confirmed = dict(before), [], [], []
+        for message, (owner, record) in zip(messages, lessons, strict=True):
+            earlier = after.get(message)
+            known = [*others.get(message, ()), earlier] if earlier else others.get(message, [])
+            outcome, stored = _outcome(record, earlier, known, older_too)
+            outcomes.append(outcome)
+            if earlier and outcome == KNOWN and older_too and earlier.bulk and not record.bulk:
+                confirmed.append(earlier.number)
+            if not stored:
                 continue
-            outcomes.append(CORRECTED if earlier else NEW)
-            if earlier:
-                rows.pop(earlier[0], None)
-            letter, spam = record.letter, int(record.spam)
-            after[owner][record.digest] = (number, record.digest, spam), record.time
-            contents = checksum_of(letter), self.database.padding(len(letter)), letter
-            rows[number] = (number, owner, record.digest, spam, record.time, *contents)
-        for owner, found in before.items():
-            old, new = set(found.values()), set(after[owner].values())
-            if added := new - old:
-                dropped = [entry for entry, _ in old - new]
-                latest = max(when for _, when in added)
-                self._replace(owner, [entry for entry, _ in added], dropped, latest)
-        self.insert("lessons", list(rows.values()))
+            row = row_of(self.database, self._next_number(), owner, record)
+            rows.append(row)
+            if outcome == KNOWN:
+                others.setdefault(message, []).append(head_of(row))
+            else:
+                after[message] = head_of(row)
+        in_force = {it.number for it in after.values()}
+        self._move([it for it in before.values() if it.number not in in_force], "inactive")
+        self.database.insert("inactive", [row for row in rows if row[0] not in in_force])
+        self.database.insert("lessons", [row for row in rows if row[0] in in_force])
+        self.count([it for message, it in after.items() if it != before.get(message)], 1)
+        # Somebody has now looked at these, so they are no longer among the first to be pruned.
+        self.database.among("UPDATE lessons SET bulk = 0 WHERE number IN", confirmed)
+        self.vote(rows, share_after)
         return outcomes
 
-    def insert(self, table: str, rows: Sequence[Sequence[object]], clause: str = "") -> None:
-        for some in chunks(rows):
-            tuples = ", ".join([f"({places(some[0])})"] * len(some))
-            values = [value for row in some for value in row]
-            self.database.run(f"INSERT INTO {table} VALUES {tuples} {clause}", values)
+    def vote(self, rows: Sequence[Sequence[Any]], share_after: int) -> None:
+        """Have the users' lessons among these new rows count towards `share_after`."""
+        if share_after:
+            from hamwise.store.sharing import cast_votes
 
-    def delete(self, owner: str, entries: list[Entry]) -> None:
-        self._replace(owner, [], entries)
+            cast_votes(self.database, rows, share_after)
 
-    def prune(self, owner: str, spam: int, count: int) -> None:
-        oldest = self.database.rows(
-            "SELECT number, digest, spam FROM lessons WHERE owner = ? AND spam = ?"
-            " ORDER BY number LIMIT ?",
-            (owner, spam, count),
-        )
-        self.delete(owner, oldest)
+    def name(self, names: Iterable[str]) -> None:
+        rows = [(key_of(name), name) for name in sorted(names)]
+        self.database.insert("names", rows, "ON CONFLICT DO NOTHING")
 
-    def _replace(self, owner: str, added: list[Entry], dropped: list[Entry], when: int = 0) -> None:
-        """Delete the rows of `dropped`, and count `added`, whose rows the caller inserts."""
-        for some in chunks([number for number, _, _ in dropped]):
-            self.database.run(f"DELETE FROM lessons WHERE number IN ({places(some)})", some)
-        head = totals_of(self.database, owner)
-        more_spam = sum(entry[2] for entry in added) - sum(entry[2] for entry in dropped)
-        head.spam += more_spam
-        head.ham += len(added) - len(dropped) - more_spam
-        head.fingerprint = fingerprint(added, head.fingerprint - fingerprint(dropped))
-        self.database.run(
-            "INSERT INTO owners (owner, ham, spam, fingerprint, time, tick, judged)"
-            " VALUES (?, ?, ?, ?, ?, ?, 0) ON CONFLICT (owner) DO UPDATE SET"
-            " ham = excluded.ham, spam = excluded.spam, fingerprint = excluded.fingerprint,"
-            " time = excluded.time, tick = excluded.tick",
-            (owner, head.ham, head.spam, head.fingerprint, max(head.time, when), self.tick),
-        )
+    def owners(self) -> set[str]:
+        """Whose lessons it has changed so far."""
+        keys = sorted({it.owner for it in self.moved.values()})
+        return {
+            name for (name,) in self.database.among("SELECT name FROM names WHERE key IN", keys)
+        }
+
+    def heads(self, table: str, messages: Iterable[tuple[int, bytes]]) -> list[Head]:
+        """The rows that a table has for these pairs of an owner's key and a digest."""
+        digests: dict[int, set[bytes]] = {}
+        for owner, digest in messages:
+            digests.setdefault(owner, set()).add(digest)
+        query = f"SELECT {HEAD} FROM {table} WHERE owner = ? AND digest IN"
+        return [
+            Head._make(row)
+            for owner, theirs in digests.items()
+            for row in self.database.among(query, sorted(theirs), owner)
+        ]
+
+    def select(self, table: str, condition: str, *values: object) -> list[Head]:
+        query = f"SELECT {HEAD} FROM {table} WHERE {condition}"
+        return list(map(Head._make, self.database.rows(query, values)))
+
+    def forget(self, heads: Sequence[Head]) -> None:
+        """Delete lessons that are in force, with all that they overrode."""
+        self.delete("inactive", self.heads("inactive", [(it.owner, it.digest) for it in heads]))
+        self.delete("lessons", heads)
+
+    def delete(self, table: str, heads: Sequence[Head]) -> None:
+        numbers = [it.number for it in heads]
+        self.database.among(f"DELETE FROM {table} WHERE number IN", numbers)
+        self.deleted.update(numbers)
+        if table == "lessons":
+            self.count(heads, -1)
+
+    def elect(self, messages: Sequence[tuple[int, bytes]]) -> int:
+        """Put in force what the remaining lessons on these messages come to. Counts those."""
+        in_force = set(self.heads("lessons", messages))
+        winners: dict[tuple[int, bytes], Head] = {}
+        for it in sorted([*in_force, *self.heads("inactive", messages)]):
+            earlier = winners.get((it.owner, it.digest))
+            if earlier is None or earlier.spam != it.spam:
+                winners[it.owner, it.digest] = it
+        self._move(sorted(in_force.difference(winners.values())), "inactive")
+        self._move(back := sorted(set(winners.values()) - in_force), "lessons")
+        return len(back)
+
+    def prune(self, owner: str, limit: int) -> None:
+        """Cut a class that has passed `limit` by half of that: bulk lessons first, oldest first.
+
+        Each cut costs a rebuild. With whole steps, batching does not change what is kept.
+        """
+        [counts] = self.database.rows(
+            "SELECT ham, spam FROM owners WHERE owner = ?", (key_of(owner),)
+        ) or [(0, 0)]
+        for spam, count in enumerate(counts):
+            if count > limit:
+                order = "owner = ? AND spam = ? ORDER BY bulk DESC, number LIMIT ?"
+                surplus = count - limit + (limit - count) % (limit // 2)
+                self.forget(self.select("lessons", order, key_of(owner), spam, surplus))
+
+    def count(self, heads: Sequence[Head], sign: int) -> None:
+        """Add lessons that came into force to their owners' totals; with -1, take them off."""
+        by_owner: dict[int, list[Head]] = {}
+        for it in heads:
+            by_owner.setdefault(it.owner, []).append(it)
+        for owner, theirs in by_owner.items():
+            query = "SELECT ham, spam, fingerprint, time FROM owners WHERE owner = ?"
+            [(ham, spam, total, when)] = self.database.rows(query, (owner,)) or [(0, 0, 0, 0)]
+            their_spam = sum(it.spam for it in theirs)
+            total += sign * fingerprint((it.number, it.digest, it.spam) for it in theirs)
+            self.database.run(
+                "INSERT INTO owners VALUES (?, ?, ?, ?, ?, ?, 0) ON CONFLICT (owner) DO UPDATE SET"
+                " ham = excluded.ham, spam = excluded.spam, fingerprint = excluded.fingerprint,"
+                " time = excluded.time, tick = excluded.tick",
+                (
+                    *(owner, ham + sign * (len(theirs) - their_spam), spam + sign * their_spam),
+                    *(fingerprint((), total), max(when, *(it.time for it in theirs)), self.tick),
+                ),
+            )
+        self.moved.update((it.number, it) for it in heads)
+
+    def note_removal(self) -> None:
+        """Have every daemon read all owners and senders again: it hears only of new rows."""
+        self.database.run("UPDATE counter SET last_removal = ?", (self.tick,))
+
+    def finish(self) -> None:
+        """Bring what follows from the lessons into line with them."""
+        if (self.moved or self.deleted) and self.database.rows("SELECT 1 FROM votes LIMIT 1"):
+            from hamwise.store.sharing import count_votes
+
+            count_votes(self)
+        weigh_lessons(self, {it.sender for it in self.moved.values()})
+        if self.tick != self._counted:
+            self.database.run("UPDATE counter SET tick = ?", (self.tick,))
+
+    def _next_number(self) -> int:
+        self.tick += not self._unused
+        self._unused = False
+        return self.tick
+
+    def _move(self, heads: Sequence[Head], target: str) -> None:
+        source = "inactive" if target == "lessons" else "lessons"
+        numbers = [it.number for it in heads]
+        self.database.among(f"INSERT INTO {target} SELECT * FROM {source} WHERE number IN", numbers)
+        self.database.among(f"DELETE FROM {source} WHERE number IN", numbers)
+        self.count(heads, 1 if target == "lessons" else -1)
 
 
-def totals_of(database: Database, owner: str) -> Totals:
-    query = "SELECT ham, spam, fingerprint, time, judged FROM owners WHERE owner = ?"
-    rows = database.rows(query, (owner,))
-    return Totals(*rows[0]) if rows else Totals()
-
-
-def find(
-    database: Database, owner: str, digests: Sequence[bytes]
-) -> dict[bytes, tuple[Entry, int]]:
-    """The lessons that there are of these messages, each with its time."""
-    query = "SELECT number, digest, spam, time FROM lessons WHERE owner = ? AND digest IN "
-    return {
-        row[1]: (row[:3], row[3])
-        for some in chunks(digests)
-        for row in database.rows(f"{query}({places(some)})", (owner, *some))
-    }
+def _outcome(
+    record: Record, earlier: Head | None, known: list[Head], older_too: bool
+) -> tuple[str, bool]:
+    """A lesson's outcome, and whether to store it. `known` are all the others on its message."""
+    if not record.active:
+        same = (record.spam, record.time, key_of(record.by))
+        return KNOWN, all((it.spam, it.time, it.teacher) != same for it in known)
+    if earlier is None:
+        return NEW, True
+    if earlier.spam != record.spam:
+        corrects = older_too or record.time > earlier.time
+        record.bulk &= not (corrects and older_too)
+        return CORRECTED if corrects else KNOWN, corrects
+    # A second teacher's word is kept, so that it still holds if the first one's is undone.
+    teachers = {it.teacher for it in known if it.number >= earlier.number}
+    return KNOWN, older_too and not record.bulk and key_of(record.by) not in teachers

@@ -7,9 +7,9 @@ import stat
 from collections.abc import Iterator
 from contextlib import closing
 
-from hamwise.store import OTHER_FOLDER, SHARED_FOLDER, USERS_FOLDER
+from hamwise.store import HOME_PATTERNS, OTHER_FOLDER, SHARED_FOLDER, USERS_FOLDER
 from hamwise.store.journal import Journal, fingerprint
-from hamwise.store.snapshot import Snapshot
+from hamwise.store.snapshot import Snapshots
 from hamwise.store.sqlite_file import FILE_NAME
 
 
@@ -24,6 +24,8 @@ def check_journal(journal: Journal) -> int:
             sums = counted.setdefault(owner, [0, 0, 0])
             sums[record.spam] += 1
             sums[2] = fingerprint([(number, record.digest, record.spam)], sums[2])
+        for _ in frozen.lessons("inactive"):
+            pass  # reading them verifies them
         stored = {
             owner: [h.ham, h.spam, h.fingerprint] for owner, h in frozen.totals_by_owner().items()
         }
@@ -39,7 +41,7 @@ def damaged_snapshots(home: str) -> Iterator[str]:
     users = os.path.join(home, *USERS_FOLDER)
     names = sorted(os.listdir(users)) if os.path.isdir(users) else []
     for place in (SHARED_FOLDER, OTHER_FOLDER, *((*USERS_FOLDER, name) for name in names)):
-        if (snapshot := Snapshot(home, place, "")).is_damaged():
+        if (snapshot := Snapshots(home, place, "")).is_damaged():
             yield snapshot.path
 
 
@@ -47,8 +49,9 @@ def faults_of_access(home: str) -> Iterator[str]:
     """A sentence for each of hamwise's files that others can open, or that has another owner."""
     owner = os.stat(home).st_uid
     paths = [os.path.join(home, name) for name in os.listdir(home) if name.startswith(FILE_NAME)]
-    for parent, _, names in os.walk(os.path.join(home, SHARED_FOLDER[0])):
-        paths += [parent, *(os.path.join(parent, name) for name in names)]
+    for folder in HOME_PATTERNS[1:]:
+        for parent, _, names in os.walk(os.path.join(home, folder)):
+            paths += [parent, *(os.path.join(parent, name) for name in names)]
     for path in sorted(paths):
         try:
             file = os.stat(path)

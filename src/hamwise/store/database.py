@@ -1,4 +1,4 @@
-"""The little that the journal asks of a database."""
+"""The little that the journal and the history ask of a database."""
 
 from __future__ import annotations
 
@@ -13,38 +13,45 @@ if TYPE_CHECKING:
 
     Item = TypeVar("Item")
 
-#: Of the tables below, and of the packed letters in them.
-FORMAT_VERSION = 1
 #: Rows a statement. Few statements keep the counter's lock short when the database is far away.
 AT_ONCE = 100
 
-#: `{bytes}` is the database's type for byte strings, and `{number}` for a 64-bit primary key.
-SCHEMA = [
-    "CREATE TABLE counter (format INTEGER NOT NULL, tick BIGINT NOT NULL,"
-    " last_removal BIGINT NOT NULL)",
-    f"INSERT INTO counter VALUES ({FORMAT_VERSION}, 0, 0)",
-    "CREATE TABLE lessons (number {number} PRIMARY KEY, owner TEXT NOT NULL,"
-    " digest {bytes} NOT NULL, spam INTEGER NOT NULL, time BIGINT NOT NULL,"
-    " checksum BIGINT NOT NULL, padding {bytes} NOT NULL, letter {bytes} NOT NULL)",
-    "CREATE UNIQUE INDEX lessons_by_digest ON lessons (owner, digest)",
-    "CREATE INDEX lessons_in_order ON lessons (owner, number, spam, digest)",
-    "CREATE TABLE owners (owner TEXT PRIMARY KEY, ham INTEGER NOT NULL, spam INTEGER NOT NULL,"
-    " fingerprint BIGINT NOT NULL, time BIGINT NOT NULL, tick BIGINT NOT NULL,"
-    " judged INTEGER NOT NULL)",
-    "CREATE INDEX owners_by_tick ON owners (tick)",
-    "CREATE TABLE correspondents (owner TEXT NOT NULL, address TEXT NOT NULL,"
-    " own INTEGER NOT NULL, tick BIGINT NOT NULL, PRIMARY KEY (owner, address, own))",
-    "CREATE INDEX correspondents_by_tick ON correspondents (tick)",
-]
+
+class Schema:
+    """A set of tables that are made together: the journal's, or the history's."""
+
+    #: What messages call it. Its SQLite file has this name too.
+    name = ""
+    #: The table of one row whose `format` column holds the version.
+    counter = ""
+    version = 0
+    #: Whether a commit must outlast a power cut.
+    durable = True
+    #: The size of SQLite's pages.
+    page = 0
+    #: `{bytes}` is the database's type for byte strings, and `{number}` for a 64-bit primary key.
+    statements: Sequence[str] = ()
+    postgres_statements: Sequence[str] = ()
+
+    def upgrade(self, database: Database) -> None:
+        """Bring tables of an earlier version up to this one, inside a transaction."""
+        raise NotImplementedError
 
 
 class Database:
     """Safe to share among threads. Failures are `HamwiseError`s; queries mark values with `?`."""
 
+    schema: Schema
     #: What messages call it. It holds no password.
     name = ""
+    #: Its words for `{number}` and `{bytes}`, and its function that finds one text in another.
+    number_type = bytes_type = position = ""
     #: Counts the times it was lost and found. It may have been restored from a backup meanwhile.
     reopened = 0
+
+    def typed(self, statement: str) -> str:
+        """A statement of a schema, in this database's words."""
+        return statement.format(number=self.number_type, bytes=self.bytes_type)
 
     def exists(self) -> bool:
         """False if it is known that there is nothing to delete, so nothing should be made."""
@@ -66,6 +73,20 @@ class Database:
         """Change something, inside a transaction."""
         self.rows(statement, values)
 
+    def insert(self, table: str, rows: Sequence[Sequence[object]], clause: str = "") -> None:
+        for some in chunks(rows):
+            tuples = ", ".join([f"({places(some[0])})"] * len(some))
+            values = [value for row in some for value in row]
+            self.run(f"INSERT INTO {table} VALUES {tuples} {clause}", values)
+
+    def among(self, query: str, many: Sequence[object], *values: object) -> list[Any]:
+        """The rows of a query that ends in `IN`, for any number of values after the others."""
+        return [
+            row
+            for some in chunks(many)
+            for row in self.rows(f"{query} ({places(some)})", (*values, *some))
+        ]
+
     def frozen(self) -> Database:
         """The same database to read, as it is at the first query, until that is closed."""
         raise NotImplementedError
@@ -73,6 +94,16 @@ class Database:
     def padding(self, size: int) -> bytes:
         """What to store before a letter of this size, so that it can be wiped."""
         return b""
+
+    def erase(self, table: str, column: str, ids: Sequence[int]) -> None:
+        """Wipe a column of some rows, in a table without padding that only grows at its end."""
+        self.among(f"DELETE FROM {table} WHERE id IN", ids)
+
+    def rewrite(self, table: str) -> None:
+        """Write a table and its indexes anew, so that no copy of a deleted row stays in them."""
+
+    def compact(self) -> None:
+        """`rewrite` for all tables, outside a transaction, if that takes only a moment."""
 
     def scrub(self) -> None:
         """Wipe what is left of deleted rows, as far as a client can."""
@@ -99,19 +130,21 @@ class Database:
         return ()
 
     def damaged(self, cause: object) -> HamwiseError:
-        return damaged(self.name, cause)
+        return damaged(self.schema, self.name, cause)
 
 
-def damaged(name: str, cause: object) -> HamwiseError:
-    return HamwiseError(f"The journal {name} is damaged ({cause}); it is left as it is.")
+def damaged(schema: Schema, name: str, cause: object) -> HamwiseError:
+    return HamwiseError(f"The {schema.name} {name} is damaged ({cause}); it is left as it is.")
 
 
-def check_version(name: str, version: int) -> None:
-    if version != FORMAT_VERSION:
+def is_outdated(schema: Schema, name: str, version: int) -> bool:
+    """Whether tables of this version need an upgrade. Those of a later one are refused."""
+    if not 1 <= version <= schema.version:
         raise HamwiseError(
-            f"The journal {name} has format version {version}, "
+            f"The {schema.name} {name} has format version {version}, "
             "which needs a newer hamwise; it is left as it is."
         )
+    return version < schema.version
 
 
 def places(values: Sequence[object]) -> str:
@@ -120,3 +153,10 @@ def places(values: Sequence[object]) -> str:
 
 def chunks(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
     return (items[start : start + AT_ONCE] for start in range(0, len(items), AT_ONCE))
+
+
+def where(conditions: dict[str, object]) -> tuple[str, list[object]]:
+    """Those conditions whose value is not None as one, and the values of their `?`."""
+    used = {clause: value for clause, value in conditions.items() if value is not None}
+    values = [value for clause, value in used.items() if "?" in clause]
+    return " AND ".join(used) or "TRUE", values

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import heapq
 import json
 from base64 import b64decode, b64encode
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from hashlib import sha256
 from itertools import groupby
@@ -14,30 +15,38 @@ from typing import IO, Any
 
 from hamwise.errors import HamwiseError
 from hamwise.mail.letter import Letter
+from hamwise.store.heading import heading_of
 from hamwise.store.journal import Journal, Record, batches
+from hamwise.store.migration import crowded
+from hamwise.store.senders import ALLOWED, BLOCKED, JUNKED, OWN, WRITTEN_TO
 from hamwise.verdict import HAM, SPAM
 
-VERSION = 1
+VERSION = 2
 
 _LONGEST_LINE = 2 << 20
 _LONGEST_NAME = 640
 _LAST_TIME = 253_402_000_000  # late in the year 9999
+_LESSON = {"owner": str, "label": str, "time": int, "by": str, "how": str, "bulk": bool}
 #: The fields of each kind of line, with their types.
 _FIELDS: dict[str, dict[str, type]] = {
-    "lesson": {"owner": str, "label": str, "time": int, "digest": str, "letter": str},
-    "correspondent": {"owner": str, "address": str, "own": bool},
+    "lesson": _LESSON | {"digest": str, "letter": str},
+    "inactive": _LESSON | {"digest": str, "letter": str},
+    "sender": {"owner": str, "sender": str, "standing": str, "by": str, "time": int},
     "judged": {"owner": str},
+    "watch": {"memory": dict},
 }
 
 Item = dict[str, Any]
 Progress = Callable[[Iterator[Item]], Any]
 
 
-def write(journal: Journal, file: IO[bytes], progress: Progress = iter) -> int:
-    """Write the journal as it is at one moment. Says how many lessons that was."""
+def write(
+    journal: Journal, file: IO[bytes], progress: Progress = iter, watch: Iterable[Item] = ()
+) -> int:
+    """Write the journal as it is at one moment, and `watch`'s memory. Counts the lessons."""
     checksum, lessons = sha256(), 0
     with closing(Journal(journal.database.frozen())) as frozen:
-        for item in progress(_items_of(frozen)):
+        for item in progress(_items_of(frozen, watch)):
             line = json.dumps(item).encode() + b"\n"
             checksum.update(line)
             file.write(line)
@@ -47,42 +56,59 @@ def write(journal: Journal, file: IO[bytes], progress: Progress = iter) -> int:
 
 
 def restore(
-    journal: Journal, file: IO[bytes], name: str, progress: Progress = iter
+    journal: Journal,
+    file: IO[bytes],
+    name: str,
+    progress: Progress = iter,
+    share_after: int = 0,
+    watch: Callable[[Iterator[Item]], object] = iter,
 ) -> Counter[str]:
-    """Add what a file holds, or nothing if it is not sound. Counts the lessons by outcome."""
+    """Add what a file holds, or nothing if it is not sound. Counts the lessons by outcome.
+
+    `watch` is given what the file has of `watch`'s memory.
+    """
     start = file.tell()
-    for _ in read(file, name):
-        pass
+    # This first reading verifies all of it.
+    bulk = crowded(
+        Counter(
+            (it["owner"], it["time"]) for it in read(file, name) if "guess" in it and "record" in it
+        )
+    )
     file.seek(start)
     tally: Counter[str] = Counter()
-    for kind, items in groupby(progress(read(file, name)), lambda item: item["kind"]):
+    lines = progress(read(file, name))
+    for kind, items in groupby(lines, lambda item: "lesson" if "record" in item else item["kind"]):
         if kind == "lesson":
             lessons = ((item["owner"], item["record"]) for item in items)
             for batch in batches(lessons, lambda lesson: len(lesson[1].letter)):
-                tally.update(journal.restore(batch))
+                for owner, record in batch:
+                    record.bulk |= (owner, record.time) in bulk
+                outcomes = zip(journal.restore(batch, share_after), batch, strict=True)
+                tally.update(outcome for outcome, (_, record) in outcomes if record.active)
+        elif kind == "sender":
+            fields = ("owner", "sender", "standing", "by", "time")
+            journal.senders.merge([tuple(item[it] for it in fields) for item in items])
         elif kind == "judged":
             journal.note_verdicts([item["owner"] for item in items])
         else:
-            for (owner, own), theirs in groupby(items, lambda item: (item["owner"], item["own"])):
-                journal.add_correspondents(owner, [item["address"] for item in theirs], own)
+            watch(item["memory"] for item in items)
     return tally
 
 
 def read(file: IO[bytes], name: str) -> Iterator[Item]:
     """The lines between the first and the last. The file is known to be sound only at the end."""
-    checksum, started, ended = sha256(), False, False
+    checksum, started, ended = sha256(), 0, False
     for number, raw in enumerate(iter(lambda: file.readline(_LONGEST_LINE), b""), 1):
         if not (line := raw.removeprefix(BOM_UTF8).strip()):
             continue
         try:
             item = json.loads(line)
             if not started:
-                _check_start(item, name)
-                started = True
+                started = _version_of(item, name)
             elif ended:
                 raise ValueError
             elif item["kind"] != "end":
-                yield _checked(item)
+                yield _checked(_upgraded(item) if started == 1 else item)
             elif not (ended := item["sha256"] == checksum.hexdigest()):
                 raise HamwiseError(f"{name} is damaged: it fails its checksum.")
         except (ValueError, KeyError, TypeError, RecursionError):
@@ -97,46 +123,66 @@ def read(file: IO[bytes], name: str) -> Iterator[Item]:
         raise HamwiseError(f"{name} is cut short: its last line is missing.")
 
 
-def _items_of(journal: Journal) -> Iterator[Item]:
-    heads = journal.totals_by_owner()
+def _items_of(journal: Journal, watch: Iterable[Item]) -> Iterator[Item]:
+    totals = journal.totals_by_owner()
     yield {"kind": "hamwise export", "version": VERSION}
-    for _, owner, record in journal.lessons():
+    for _, owner, record in heapq.merge(journal.lessons(), journal.lessons("inactive")):
         yield {
-            "kind": "lesson",
+            "kind": "lesson" if record.active else "inactive",
             "owner": owner,
             "label": SPAM if record.spam else HAM,
             "time": record.time,
+            "by": record.by,
+            "how": record.how,
+            "bulk": record.bulk,
             "digest": record.digest.hex(),
             "letter": b64encode(record.letter).decode(),
         }
-    for owner, own, address in sorted((row[0], row[2], row[1]) for row in journal.correspondents()):
-        yield {"kind": "correspondent", "owner": owner, "address": address, "own": bool(own)}
-    for owner, head in sorted(heads.items()):
-        if head.judged and head.ham + head.spam:
+    for row in sorted(journal.senders.rows("standing != ?", [JUNKED])):
+        yield {"kind": "sender", **dict(zip(_FIELDS["sender"], row, strict=True))}
+    for owner, theirs in sorted(totals.items()):
+        if theirs.judged and theirs.ham + theirs.spam:
             yield {"kind": "judged", "owner": owner}
+    for memory in watch:
+        yield {"kind": "watch", "memory": memory}
 
 
-def _check_start(item: Item, name: str) -> None:
-    if item["kind"] != "hamwise export" or not isinstance(item["version"], int):
+def _version_of(item: Item, name: str) -> int:
+    if item["kind"] != "hamwise export" or not isinstance(version := item["version"], int):
         raise ValueError
-    if item["version"] != VERSION:
-        raise HamwiseError(
-            f"{name} has format version {item['version']}, which needs a newer hamwise."
-        )
+    if not 1 <= version <= VERSION:
+        raise HamwiseError(f"{name} has format version {version}, which needs a newer hamwise.")
+    return version
+
+
+def _upgraded(item: Item) -> Item:
+    """A line of format 1 as one of format 2. Whether a lesson came in bulk is left to guess."""
+    if item["kind"] == "lesson":
+        return item | {"by": item["owner"], "how": "", "bulk": False, "guess": True}
+    if item["kind"] == "correspondent":
+        known = {"sender": item["address"], "standing": OWN if item["own"] else WRITTEN_TO}
+        return item | known | {"kind": "sender", "by": item["owner"], "time": 0}
+    return item
 
 
 def _checked(item: Item) -> Item:
     """A line that the journal can store and a model can read. A lesson gains its `record`."""
-    if any(type(item[field]) is not kind for field, kind in _FIELDS[item["kind"]].items()):
+    fields = _FIELDS[item["kind"]]
+    if any(type(item[field]) is not kind for field, kind in fields.items()):
         raise TypeError
-    if not item["owner"].isprintable() or len(item["owner"]) > _LONGEST_NAME:
+    names = [item[field] for field in ("owner", "by", "how") if field in fields]
+    if not all(it.isprintable() and len(it) <= _LONGEST_NAME for it in names):
         raise ValueError
-    if item["kind"] == "lesson":
+    if "record" in item or ("time" in fields and not 0 <= item["time"] <= _LAST_TIME):
+        raise ValueError
+    if "standing" in fields and item["standing"] not in (ALLOWED, BLOCKED, WRITTEN_TO, OWN):
+        raise ValueError
+    if "letter" in fields:
         digest, letter = bytes.fromhex(item["digest"]), b64decode(item["letter"], validate=True)
         if len(digest) != 16 or item["label"] not in (HAM, SPAM):
             raise ValueError
-        if not 0 <= item["time"] <= _LAST_TIME:
-            raise ValueError
-        Letter.unpack(letter)
-        item["record"] = Record(digest, item["label"] == SPAM, letter, item["time"])
+        item["record"] = record = Record(digest, item["label"] == SPAM, letter, item["time"])
+        record.by, record.how, record.bulk = item["by"], item["how"], item["bulk"]
+        record.active = item["kind"] == "lesson"
+        record.heading = heading_of(Letter.unpack(letter))
     return item

@@ -2,35 +2,36 @@
 
 from __future__ import annotations
 
-from hamwise.store.change import Change, find, totals_of
 from hamwise.store.database import AT_ONCE, chunks, places
 from hamwise.store.records import (
     CORRECTED,
     KNOWN,
     NEW,
+    SHARED,
     Entry,
     Record,
     Totals,
     checksum_of,
     fingerprint,
+    key_of,
 )
+from hamwise.store.senders import OWN, WRITTEN_TO, SenderTable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
+    from contextlib import AbstractContextManager
     from typing import TypeVar
 
+    from hamwise.store.change import Change
     from hamwise.store.database import Database
+    from hamwise.store.history.recorder import Recorder
 
     Item = TypeVar("Item")
 
 __all__ = ["CORRECTED", "KNOWN", "NEW", "SHARED", "Entry", "Journal", "Record", "Totals"]
 __all__ += ["batches", "fingerprint"]
 
-#: The owner of lessons that teach everyone.
-SHARED = ""
-
-_LONGEST_ADDRESS = 320
 _LESSONS_A_COMMIT = 2000
 _BYTES_A_COMMIT = 6 << 20
 
@@ -52,30 +53,38 @@ def batches(lessons: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator
 class Journal:
     """Safe to share among threads. A change is on disk when its method returns."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, opener: Callable[..., Database] | None = None) -> None:
+        """`opener` gives the database of other tables that belong beside these."""
         self.database = database
-        #: Every row of `correspondents`, if a background thread keeps them; else they are read.
-        self.known_correspondents: set[tuple[str, str, int]] | None = None
-        self._had_correspondents = False
+        self.opener = opener
+        self.senders = SenderTable(database)
+        #: The history's writer, from its first use. It is closed with the journal.
+        self.recorder: Recorder | None = None
 
-    def add(self, owner: str, records: Sequence[Record], limit: int) -> list[str]:
-        """Store lessons in one step, and say of each whether it was new, corrected or known.
+    def changing(self) -> AbstractContextManager[Change]:
+        from hamwise.store.change import changing  # a delivery changes nothing
 
-        A class that passes `limit` loses its oldest quarter, since each loss costs a rebuild.
-        """
-        with self.database.transaction():
-            change = Change(self.database, len(records))
-            outcomes = change.add([(owner, record) for record in records], older_too=True)
-            head = self.totals(owner)
-            for spam, count in enumerate((head.ham, head.spam)):
-                if count > limit:
-                    change.prune(owner, spam, count - limit * 3 // 4)
+        return changing(self.database)
+
+    def add(
+        self, owner: str, records: Sequence[Record], limit: int, share_after: int = 0
+    ) -> list[str]:
+        """Store lessons in one step, and say of each whether it was new, corrected or known."""
+        with self.changing() as change:
+            outcomes = change.add([(owner, record) for record in records], True, share_after)
+            change.prune(owner, limit)
         return outcomes
 
-    def restore(self, lessons: Sequence[tuple[str, Record]]) -> list[str]:
+    def prune(self, owner: str, limit: int) -> None:
+        totals = self.totals(owner)
+        if max(totals.ham, totals.spam) > limit:
+            with self.changing() as change:
+                change.prune(owner, limit)
+
+    def restore(self, lessons: Sequence[tuple[str, Record]], share_after: int = 0) -> list[str]:
         """`add` for lessons from an export: it prunes nothing, and overturns no later lesson."""
-        with self.database.transaction():
-            return Change(self.database, len(lessons)).add(lessons, older_too=False)
+        with self.changing() as change:
+            return change.add(lessons, False, share_after)
 
     def remove(self, owner: str, digests: Sequence[bytes], spam: bool | None = None) -> int:
         """Delete lessons, if `spam` is given only of that class. Says how many.
@@ -84,52 +93,60 @@ class Journal:
         """
         if not self.database.exists():
             return 0
-        with self.database.transaction():
-            change = Change(self.database)
-            found = find(self.database, owner, list(set(digests))).values()
-            dropped = [entry for entry, _ in found if spam in (None, entry[2])]
-            if dropped:
-                change.delete(owner, dropped)
+        with self.changing() as change:
+            found = change.heads("lessons", [(key_of(owner), digest) for digest in digests])
+            dropped = [head for head in found if spam in (None, head.spam)]
+            change.forget(dropped)
         return len(dropped)
 
     def remove_owner(self, owner: str) -> int:
-        """Like `remove`, for all that is stored of a user."""
+        """Like `remove`, for all that is stored of a user.
+
+        What they taught the shared model directly stays, without their name.
+        """
         if not self.database.exists():
             return 0
-        with self.database.transaction():
-            tick = Change(self.database).tick
-            head = self.totals(owner)
-            for table in ("lessons", "owners", "correspondents"):
-                self.database.run(f"DELETE FROM {table} WHERE owner = ?", (owner,))
-            self.database.run("UPDATE counter SET last_removal = ?", (tick,))
-        return head.ham + head.spam
+        key, run = key_of(owner), self.database.run
+        with self.changing() as change:
+            change.forget(theirs := change.select("lessons", "owner = ?", key))
+            change.finish()  # which finds the copies of their lessons by their name
+            run("DELETE FROM inactive WHERE owner = ?", (key,))
+            run("DELETE FROM owners WHERE owner = ?", (key,))
+            run("DELETE FROM senders WHERE owner = ? OR writer = ?", (key, key))
+            for table in ("lessons", "inactive"):
+                run(f"UPDATE {table} SET teacher = 0 WHERE teacher = ?", (key,))
+            run("DELETE FROM names WHERE key = ?", (key,))
+            self.database.rewrite("senders")
+            self.database.rewrite("names")
+            change.note_removal()
+        return len(theirs)
 
     def is_spam(self, owner: str, digest: bytes) -> bool | None:
         """How a message was taught, or None if it was not."""
-        found = find(self.database, owner, [digest])
-        return bool(found[digest][0][2]) if found else None
+        query = "SELECT spam FROM lessons WHERE owner = ? AND digest = ?"
+        rows = self.database.rows(query, (key_of(owner), digest))
+        return bool(rows[0][0]) if rows else None
 
     def knows(self, owner: str) -> bool:
         """Whether anything is stored under this name."""
-        query = (
-            "SELECT 1 FROM owners WHERE owner = ?"
-            " UNION ALL SELECT 1 FROM correspondents WHERE owner = ? LIMIT 1"
-        )
-        return bool(self.database.rows(query, (owner, owner)))
+        return bool(self.database.rows("SELECT 1 FROM names WHERE key = ?", (key_of(owner),)))
 
     def totals(self, owner: str) -> Totals:
-        return totals_of(self.database, owner)
+        query = "SELECT ham, spam, fingerprint, time, judged FROM owners WHERE owner = ?"
+        rows = self.database.rows(query, (key_of(owner),))
+        return Totals(*rows[0]) if rows else Totals()
 
     def totals_by_owner(self, since: int = 0) -> dict[str, Totals]:
-        """The head of every owner whose lessons changed after a tick."""
+        """The totals of every owner whose lessons changed after a tick."""
         rows = self.database.rows(
-            "SELECT owner, ham, spam, fingerprint, time, judged FROM owners WHERE tick > ?",
+            "SELECT name, ham, spam, fingerprint, time, judged FROM owners"
+            " JOIN names ON key = owner WHERE tick > ?",
             (since,),
         )
-        return {owner: Totals(*head) for owner, *head in rows}
+        return {owner: Totals(*totals) for owner, *totals in rows}
 
     def ticks(self) -> tuple[int, int]:
-        """The ticks of the last change, and of the last removal of an owner."""
+        """The ticks of the last change, and of the last removal of an owner or a sender."""
         rows = self.database.rows("SELECT tick, last_removal FROM counter")
         return (rows[0][0], rows[0][1]) if rows else (0, 0)
 
@@ -144,7 +161,7 @@ class Journal:
             f" WHERE owner IN ({places(owners)}) AND number > ? UNION ALL"
             f" SELECT 0, NULL, fingerprint FROM owners WHERE owner IN ({places(owners)})"
             " ORDER BY 1",
-            (*owners, after, *owners),
+            (*map(key_of, owners), after, *map(key_of, owners)),
         )
         sums = [row[2] for row in rows[: len(owners)] if row[0] == 0]
         return rows[len(sums) :], fingerprint((), sum(sums))
@@ -154,79 +171,80 @@ class Journal:
         for some in chunks(numbers):
             query = f"SELECT number, checksum, letter FROM lessons WHERE number IN ({places(some)})"
             rows = self.database.rows(query, some)
+            if len(rows) < len(some):
+                self._refuse_lost(some)
             yield from map({row[0]: self._checked(*row) for row in rows}.get, some)
 
-    def lessons(self) -> Iterator[tuple[int, str, Record]]:
-        """Every lesson with its number and owner, oldest first."""
+    def lessons(self, table: str = "lessons") -> Iterator[tuple[int, str, Record]]:
+        """Every lesson in force, or every "inactive" one, with number and owner, oldest first."""
         number = 0
         while rows := self.database.rows(
-            "SELECT number, owner, digest, spam, time, checksum, letter FROM lessons"
+            "SELECT number, owning.name, digest, spam, time, coalesce(teaching.name, ''), how,"
+            f" bulk, checksum, letter FROM {table} LEFT JOIN names owning ON owning.key = owner"
+            " LEFT JOIN names teaching ON teaching.key = teacher"
             f" WHERE number > ? ORDER BY number LIMIT {AT_ONCE}",
             (number,),
         ):
-            for following, owner, digest, spam, when, checksum, letter in rows:
-                kinds = tuple(map(type, (owner, digest, spam, when)))
-                if following <= number or kinds != (str, bytes, int, int):
+            for following, owner, digest, spam, when, by, how, bulk, checksum, letter in rows:
+                kinds = tuple(map(type, (owner, digest, spam, when, by, how)))
+                if following <= number or kinds != (str, bytes, int, int, str, str):
                     raise self.database.damaged(f"the lesson after {number} is out of shape")
                 number = following
-                letter = self._checked(number, checksum, letter)
-                yield number, owner, Record(digest, bool(spam), letter, when)
+                record = Record(digest, bool(spam), self._checked(number, checksum, letter), when)
+                record.by, record.how, record.bulk = by, how, bool(bulk)
+                record.active = table == "lessons"
+                yield number, owner, record
 
     def owner_of(self, number: int) -> str | None:
-        rows = self.database.rows("SELECT owner FROM lessons WHERE number = ?", (number,))
+        query = "SELECT name FROM lessons JOIN names ON key = owner WHERE number = ?"
+        rows = self.database.rows(query, (number,))
         return rows[0][0] if rows else None
 
     def note_verdicts(self, owners: Sequence[str]) -> None:
         """Record that these users' lessons have been put to use."""
-        with self.database.transaction():
-            tick = Change(self.database).tick
-            for some in chunks(owners):
-                update = f"UPDATE owners SET judged = 1, tick = ? WHERE owner IN ({places(some)})"
-                self.database.run(update, (tick, *some))
+        with self.database.transaction():  # not `changing`, which a delivery would have to import
+            self.database.run("UPDATE counter SET tick = tick + 1")
+            update = "UPDATE owners SET judged = 1, tick = (SELECT tick FROM counter)"
+            self.database.among(f"{update} WHERE owner IN", list(map(key_of, owners)))
 
-    def add_correspondents(self, owner: str, addresses: Iterable[str], own: bool) -> None:
+    def add_correspondents(
+        self, owner: str, addresses: Iterable[str], own: bool, by: str = ""
+    ) -> None:
         """Note addresses that an owner wrote to or, with `own`, wrote from."""
-        rows = [(owner, address, int(own)) for address in addresses if _is_address(address)]
-        if not rows:
-            return
-        with self.database.transaction():
-            change = Change(self.database)
-            stamped = [(*row, change.tick) for row in rows]
-            change.insert("correspondents", stamped, "ON CONFLICT DO NOTHING")
-        if (known := self.known_correspondents) is not None:
-            known.update(rows)
+        self.senders.add([(owner, it, OWN if own else WRITTEN_TO, by, None) for it in addresses])
 
-    def has_correspondents(self) -> bool:
-        """False only if nobody has any. It costs less than finding a message's sender."""
-        if (known := self.known_correspondents) is not None:
-            return bool(known)
-        query = "SELECT 1 FROM correspondents LIMIT 1"
-        self._had_correspondents = self._had_correspondents or bool(self.database.rows(query))
-        return self._had_correspondents
+    @property
+    def known_correspondents(self) -> set[tuple[str, str, int]] | None:
+        return None
+
+    @known_correspondents.setter
+    def known_correspondents(self, value: object) -> None:
+        self.senders.unfollow() if value is None else self.senders.follow(0)
 
     def correspondence(self, owners: Sequence[str], address: str) -> tuple[bool, bool]:
         """Whether any of the owners has written to an address, and whether from it."""
-        if (known := self.known_correspondents) is not None:
-            to, own = (any((owner, address, own) in known for owner in owners) for own in (0, 1))
-            return to, own
-        query = f"SELECT own FROM correspondents WHERE owner IN ({places(owners)}) AND address = ?"
-        rows = self.database.rows(query, (*owners, address)) if _is_address(address) else []
-        return (0,) in rows, (1,) in rows
+        found = {standing for _, _, standing in self.senders.standings(owners, [address])}
+        return WRITTEN_TO in found, OWN in found
 
     def correspondents(self, since: int = 0) -> list[tuple[str, str, int]]:
-        """Each owner, address and `own` that was noted after a tick."""
-        query = "SELECT owner, address, own FROM correspondents WHERE tick > ?"
-        return self.database.rows(query, (since,))
+        rows = self.senders.rows()
+        return [(r[0], r[1], int(r[2] == OWN)) for r in rows if r[2] in (OWN, WRITTEN_TO)]
 
     def close(self) -> None:
+        if self.recorder:
+            self.recorder.close()
         self.database.close()
+
+    def _refuse_lost(self, numbers: Sequence[int]) -> None:
+        """A lesson that the index has, and the table has not, was not deleted but damaged."""
+        for (number,) in self.database.among(
+            "SELECT number FROM lessons listed WHERE owner IN (SELECT owner FROM owners) AND NOT"
+            " EXISTS (SELECT 1 FROM lessons WHERE number = listed.number) AND number + 0 IN",
+            numbers,
+        ):
+            raise self.database.damaged(f"lesson {number} is lost")
 
     def _checked(self, number: int, checksum: int, letter: object) -> bytes:
         if not isinstance(letter, bytes) or checksum_of(letter) != checksum:
             raise self.database.damaged(f"lesson {number} fails its checksum")
         return letter
-
-
-def _is_address(text: str) -> bool:
-    """Mail may hold what no database stores, such as NUL."""
-    return text.isprintable() and len(text) <= _LONGEST_ADDRESS

@@ -1,4 +1,4 @@
-"""The journal's database on a PostgreSQL server, which may go away at any moment.
+"""A database on a PostgreSQL server, which may go away at any moment.
 
 Once the server is found to be down, reading fails at once, and a thread keeps trying to connect.
 A change always tries for itself, so that it works as soon as the server is back.
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
+    from hamwise.store.database import Schema
     from hamwise.store.outage import Notice
     from hamwise.store.postgres_link import Link
 
@@ -26,19 +27,29 @@ _SECONDS_BETWEEN_TRIES = 0.25
 
 
 class Postgres(Database):
-    def __init__(self, address: str, notice: Notice, hurried: bool, known_down: bool) -> None:
+    number_type, bytes_type = "BIGINT", "BYTEA"
+    position = "strpos"
+
+    def __init__(
+        self, schema: Schema, address: str, notice: Notice, hurried: bool, background: bool
+    ) -> None:
+        self.schema = schema
         self.name = _name(address)
         self._address = address
         self._notice = notice
-        self._patience = _HURRIED_SECONDS if hurried else _USUAL_SECONDS
+        self._timeout = _HURRIED_SECONDS if hurried or background else _USUAL_SECONDS
+        # A delivery would rather leave a row of the history for later than wait.
+        self._gives_up = hurried and not background and not schema.durable
         self._reading: Link | None = None
         self._writing: Link | None = None
         self._reading_lock, self._writing_lock = RLock(), RLock()
         self._writer = 0
         self._refused = (0.0, "")
         self._outage: _Outage | None = None
-        if known_down:
-            self._outage = _Outage(self, f"The journal {self.name} could not be reached just now.")
+        if hurried and not background and notice.is_fresh():
+            self._outage = _Outage(
+                self, f"The {schema.name} {self.name} could not be reached just now."
+            )
 
     def rows(self, query: str, values: Sequence[object] = ()) -> list[Any]:
         if self._writer == get_ident():
@@ -53,6 +64,9 @@ class Postgres(Database):
                 self._notice.post(down=True)
                 self._outage = _Outage(self, str(error))
                 raise
+
+    def is_busy(self) -> bool:
+        return self._outage is not None
 
     def transaction(self) -> Postgres:
         return self
@@ -83,7 +97,11 @@ class Postgres(Database):
             self._writing_lock.release()
 
     def frozen(self) -> Database:
-        return _Frozen(self.connect(_USUAL_SECONDS), self.name)
+        link = self.connect(_USUAL_SECONDS)
+        from hamwise.store.postgres_link import Linked  # `connect` has reported a missing driver
+
+        link.freeze()
+        return Linked(link, self)
 
     def close(self) -> None:
         with self._writing_lock, self._reading_lock:
@@ -92,12 +110,12 @@ class Postgres(Database):
                     link.close()
             self._reading = self._writing = self._outage = None
 
-    def connect(self, patience: float) -> Link:
+    def connect(self, timeout: float) -> Link:
         try:
             from hamwise.store.postgres_link import Link
         except ImportError:
             raise MissingExtraError("A journal in PostgreSQL", "postgres") from None
-        link = Link(self._address, self, patience)
+        link = Link(self._address, self, timeout)
         self._notice.post(down=False)
         return link
 
@@ -115,7 +133,7 @@ class Postgres(Database):
                 if link.silent:
                     raise
                 # Else the server may have been restarted, and be there again.
-        self._reading = self.connect(self._patience)
+        self._reading = self.connect(self._timeout)
         return self._reading.read(query, values)
 
     def _begin(self) -> None:
@@ -123,14 +141,14 @@ class Postgres(Database):
         try:
             try:
                 if link:
-                    link.begin()
+                    link.begin(self._gives_up)
             except TemporaryError:
                 if link and link.silent:
                     raise
                 link = None
             if link is None:
-                link = self.connect(_USUAL_SECONDS)
-                link.begin()
+                link = self.connect(self._timeout if self._gives_up else _USUAL_SECONDS)
+                link.begin(self._gives_up)
         except TemporaryError as error:
             self._refused = (monotonic(), str(error))
             raise
@@ -162,7 +180,7 @@ class _Outage:
                 if database._outage is not self:
                     return
             try:
-                link = database.connect(database._patience)
+                link = database.connect(database._timeout)
             except TemporaryError as error:
                 self.cause = str(error)
                 database._notice.post(down=True)
@@ -170,19 +188,6 @@ class _Outage:
             except HamwiseError:
                 link = None  # it is there, and the next reader will be told what is wrong
             database._recover(self, link)
-
-
-class _Frozen(Database):
-    def __init__(self, link: Link, name: str) -> None:
-        self.name = name
-        self._link = link
-        link.freeze()
-
-    def rows(self, query: str, values: Sequence[object] = ()) -> list[Any]:
-        return self._link.rows(query, values) if self._link.has_tables else []
-
-    def close(self) -> None:
-        self._link.close()
 
 
 def _name(address: str) -> str:

@@ -14,11 +14,12 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import TransactionStatus
 
 from hamwise.errors import HamwiseError, TemporaryError, UsageError
-from hamwise.store.database import SCHEMA, Database, check_version
+from hamwise.store.database import Database, is_outdated
 
 # A transaction may queue behind others for this long. A scanner that freezes while it holds the
 # counter is thrown out sooner.
 _LONG_SECONDS = 60.0
+_UPGRADE_SECONDS = 3600.0
 _BEGIN = (
     "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE;"
     " SET LOCAL idle_in_transaction_session_timeout = '20s';"
@@ -37,7 +38,7 @@ _PASSING = (
 class _Connection(psycopg.Connection[Any]):
     """libpq's own time limits do not notice a server that keeps the line open and says nothing."""
 
-    patience = _LONG_SECONDS
+    timeout = _LONG_SECONDS
     silent = False
 
     def wait(self, gen: Any, *arguments: Any, **options: Any) -> Any:
@@ -48,7 +49,7 @@ class _Connection(psycopg.Connection[Any]):
             state, heard = next(steps), monotonic()
             while True:
                 ready = yield state
-                if not ready and monotonic() - heard > self.patience:
+                if not ready and monotonic() - heard > self.timeout:
                     self.silent = True
                     raise psycopg.OperationalError("the server does not answer")
                 state = steps.send(ready)
@@ -60,16 +61,17 @@ class _Connection(psycopg.Connection[Any]):
 class Link:
     """For one thread at a time. Close it after a `TemporaryError`."""
 
-    def __init__(self, address: str, database: Database, patience: float) -> None:
+    def __init__(self, address: str, database: Database, timeout: float) -> None:
         self._database = database
-        self._patience = patience
+        self._schema = database.schema
+        self._timeout = timeout
         try:
             options: dict[str, Any] = {"connect_timeout": 2, "application_name": "hamwise"}
             options |= conninfo_to_dict(address)
         except (psycopg.Error, UnicodeError):  # its message would quote the password
             raise UsageError("'journal' is no valid PostgreSQL address.") from None
         self._connection = self._dial(options | {"client_encoding": "UTF8"})
-        self._connection.patience = patience
+        self._connection.timeout = timeout
         try:
             self._look_at_tables()
         except BaseException:
@@ -104,39 +106,58 @@ class Link:
             self._look_at_tables()
         return self.rows(query, values) if self.has_tables else []
 
-    def begin(self) -> None:
+    def begin(self, hurried: bool) -> None:
         """Start a change, making the tables if there are none. A failure closes the link."""
         try:
-            self._connection.patience = self._patience
+            self._connection.timeout = self._timeout
             self.rows(_BEGIN)
-            self._connection.patience = _LONG_SECONDS
+            self._connection.timeout = self._timeout if hurried else _LONG_SECONDS
             if not self.has_tables:
                 self.rows(f"SELECT pg_advisory_xact_lock({_SETTING_UP})")
                 self._look_at_tables()
             if not self.has_tables:
-                self.rows("; ".join(SCHEMA).format(number="BIGINT", bytes="BYTEA"))
+                statements = [*self._schema.statements, *self._schema.postgres_statements]
+                self.rows(self._database.typed("; ".join(statements)))
                 self.has_tables = True
         except BaseException:
             self.close()
             raise
 
     def freeze(self) -> None:
-        self._connection.patience = _LONG_SECONDS
+        self._connection.timeout = _LONG_SECONDS
         self.rows("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
     def close(self) -> None:
         self._connection.close()
 
     def _look_at_tables(self) -> None:
+        """Find out whether they have been made, and upgrade those of an earlier version."""
         # The catalogue is read, since a look-up by name may be answered from a stale cache.
         self.has_tables = bool(
             self.rows(
-                "SELECT 1 FROM pg_tables"
-                " WHERE tablename = 'counter' AND schemaname = ANY (current_schemas(false))"
+                f"SELECT 1 FROM pg_tables WHERE tablename = '{self._schema.counter}'"
+                " AND schemaname = ANY (current_schemas(false))"
             )
         )
-        for (version,) in self.rows("SELECT format FROM counter") if self.has_tables else ():
-            check_version(self._database.name, version)
+        if self.has_tables and self._is_outdated():
+            self._upgrade()
+
+    def _is_outdated(self) -> bool:
+        versions = self.rows(f"SELECT format FROM {self._schema.counter}")
+        return any(is_outdated(self._schema, self._database.name, it) for (it,) in versions)
+
+    def _upgrade(self) -> None:
+        """It is one transaction, so a kill leaves the old format whole."""
+        was_idle, timeout = self.idle, self._connection.timeout
+        self._connection.timeout = _UPGRADE_SECONDS
+        if was_idle:
+            self.rows(_BEGIN)
+        self.rows(f"SELECT 1 FROM {self._schema.counter} FOR UPDATE")
+        if self._is_outdated():  # another scanner may have been first
+            self._schema.upgrade(Linked(self, self._database))
+        if was_idle:
+            self.rows("COMMIT")
+        self._connection.timeout = timeout
 
     def _dial(self, options: dict[str, Any]) -> _Connection:
         """In a thread, since libpq waits 2 seconds at least, and for ever for a host's name."""
@@ -144,7 +165,8 @@ class Link:
 
         def connect() -> None:
             try:
-                outcome.put(_Connection.connect(autocommit=True, **options))
+                # PgBouncer may give each transaction another session, without prepared statements.
+                outcome.put(_Connection.connect(autocommit=True, prepare_threshold=None, **options))
             except Exception as error:
                 outcome.put(error)
 
@@ -152,7 +174,7 @@ class Link:
         # Each further host of a list gets its time too, or a standby would never be reached.
         others = str(options.get("host", "")).count(",")
         try:
-            result = outcome.get(timeout=self._patience + 2 * others)
+            result = outcome.get(timeout=self._timeout + 2 * others)
         except Empty:
             result = psycopg.OperationalError("the server does not answer")
         if isinstance(result, Exception):
@@ -161,8 +183,22 @@ class Link:
 
     def _explained(self, error: Exception) -> HamwiseError:
         cause = " ".join(str(error).partition("\n")[0].rpartition("failed: ")[2].split())
+        title = f"{self._schema.name} {self._database.name}"
         if isinstance(error, (*_PASSING, errors.UndefinedTable)):
-            return TemporaryError(
-                f"The journal {self._database.name} cannot be reached now: {cause.rstrip('.')}."
-            )
-        return HamwiseError(f"The journal {self._database.name} cannot be used: {cause}.")
+            return TemporaryError(f"The {title} cannot be reached now: {cause.rstrip('.')}.")
+        return HamwiseError(f"The {title} cannot be used: {cause}.")
+
+
+class Linked(Database):
+    """A database through one link, inside the transaction that the link is in."""
+
+    def __init__(self, link: Link, database: Database) -> None:
+        self.schema, self.name = database.schema, database.name
+        self.number_type, self.bytes_type = database.number_type, database.bytes_type
+        self._link = link
+
+    def rows(self, query: str, values: Sequence[object] = ()) -> list[Any]:
+        return self._link.rows(query, values) if self._link.has_tables else []
+
+    def close(self) -> None:
+        self._link.close()

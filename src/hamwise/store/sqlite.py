@@ -1,22 +1,25 @@
-"""The journal's database in SQLite: its connections and transactions."""
+"""A database in SQLite: its connections and transactions."""
 
 from __future__ import annotations
 
 import _sqlite3 as sqlite3  # all of `sqlite3` but its date adapters, which are slow to import
+import os
 from _thread import RLock, get_ident
 from time import monotonic, sleep
 
 from hamwise.errors import TemporaryError
 from hamwise.store import files
-from hamwise.store.database import Database
-from hamwise.store.sqlite_file import PAGE, PATIENCE_SECONDS, WRITABLE, SqliteFile
+from hamwise.store.sqlite_file import TIMEOUT_SECONDS, WRITABLE, SqliteBase, SqliteFile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
+    from hamwise.store.database import Schema
+
 _SECONDS_BETWEEN_LOOKS = 0.1
+_SMALL_BYTES = 16 << 20
 
 
 class _Line:
@@ -38,13 +41,12 @@ class _Line:
                 connection.close()
 
 
-class Sqlite(Database):
+class Sqlite(SqliteBase):
     """With no path, a temporary database that is gone when it is closed."""
 
-    def __init__(self, path: str | None) -> None:
-        self.path = path
-        self._file = SqliteFile(path)
-        self.name = self._file.name
+    def __init__(self, schema: Schema, path: str | None) -> None:
+        self._file = SqliteFile(schema, path)
+        super().__init__(self._file)
         self._writing = _Line()
         # Reading has its own connection, so that no verdict waits for a lesson's disk write.
         self._reading = _Line() if path else self._writing
@@ -61,6 +63,8 @@ class Sqlite(Database):
                 if monotonic() > line.trusted_until:
                     self._open(line, for_writing=False)
                 return line.connection.execute(query, values).fetchall() if line.connection else []
+            except UnicodeDecodeError as error:  # SQLite's message quotes the damaged bytes
+                raise self.damaged("it holds malformed text") from error
             except sqlite3.Error as error:
                 raise self._file.explained(error) from error
 
@@ -71,7 +75,7 @@ class Sqlite(Database):
         self._writing.lock.acquire()
         try:
             self._open(self._writing, for_writing=True)
-            self._turn = self._file.take_turn(PATIENCE_SECONDS) if self.path else None
+            self._turn = self._file.take_turn(TIMEOUT_SECONDS) if self.path else None
             self._writer = get_ident()
             self.run("BEGIN IMMEDIATE")
         except BaseException as error:
@@ -86,7 +90,7 @@ class Sqlite(Database):
             if failure is None:
                 self.run("COMMIT")
                 if self._file.identity(line.mode) != line.identity:
-                    raise TemporaryError(f"The journal {self.name} was replaced while in use.")
+                    raise TemporaryError(f"The {self._file.title} was replaced while in use.")
         finally:
             try:
                 if line.connection and line.connection.in_transaction:
@@ -107,22 +111,18 @@ class Sqlite(Database):
         return False
 
     def frozen(self) -> Sqlite:
-        view = Sqlite(self.path)
+        view = Sqlite(self.schema, self.path)
         view.run("BEGIN")
         view._reading.trusted_until = float("inf")
         return view
 
-    def padding(self, size: int) -> bytes:
-        """As much as pushes the whole letter into overflow pages (section 1.6 of the file format).
-
-        Those are never moved, and are zeroed when freed. A row's first bytes are moved from page
-        to page, and stale copies stay behind even with `secure_delete`.
-        """
-        return bytes((PAGE - 12) * 32 // 255 - 23 + -size % (PAGE - 4)) if self.path else b""
+    def compact(self) -> None:
+        if self.path and self.exists() and os.path.getsize(self.path) < _SMALL_BYTES:
+            self._alone("VACUUM", TIMEOUT_SECONDS)
 
     def scrub(self) -> None:
         """Deleted rows are zeroed in the file, but older copies of them lie in the log."""
-        deadline = monotonic() + PATIENCE_SECONDS
+        deadline = monotonic() + TIMEOUT_SECONDS
         while self.path and self.exists() and not self._empty_log():
             if monotonic() > deadline:
                 raise TemporaryError(f"Another program keeps {self.name} from being wiped.")
@@ -142,18 +142,21 @@ class Sqlite(Database):
 
     def _empty_log(self) -> bool:
         """It holds up all writers while it waits for readers, so it does not wait for long."""
+        return not self._alone("PRAGMA wal_checkpoint(TRUNCATE)", 0.05)[0][0]
+
+    def _alone(self, statement: str, seconds: float) -> list[Any]:
+        """Run a statement that can be no part of a transaction."""
         line = self._writing
         with line.lock:
             try:
                 self._open(line, for_writing=True)
                 assert line.connection
-                line.connection.execute("PRAGMA busy_timeout = 50")
+                line.connection.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
                 try:
-                    query = "PRAGMA wal_checkpoint(TRUNCATE)"
-                    with self._file.take_turn(PATIENCE_SECONDS):
-                        return not line.connection.execute(query).fetchall()[0][0]
+                    with self._file.take_turn(TIMEOUT_SECONDS):
+                        return line.connection.execute(statement).fetchall()
                 finally:
-                    line.connection.execute(f"PRAGMA busy_timeout = {PATIENCE_SECONDS * 1000}")
+                    line.connection.execute(f"PRAGMA busy_timeout = {TIMEOUT_SECONDS * 1000}")
             except sqlite3.Error as error:
                 raise self._file.explained(error) from error
 

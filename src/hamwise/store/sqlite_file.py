@@ -1,4 +1,4 @@
-"""The journal's SQLite file: making it, opening it, and telling what is wrong with it."""
+"""A SQLite file: making it, opening it, and telling what is wrong with it."""
 
 from __future__ import annotations
 
@@ -8,23 +8,32 @@ from time import monotonic, sleep
 
 from hamwise.errors import HamwiseError, TemporaryError
 from hamwise.store import files
-from hamwise.store.database import FORMAT_VERSION, SCHEMA, check_version, damaged
+from hamwise.store.database import Database, damaged, is_outdated
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from hamwise.store.database import Schema
 
 FILE_NAME = "journal.sqlite"
-PATIENCE_SECONDS = 120
-PAGE = 2048
+TIMEOUT_SECONDS = 120
 WRITABLE, _WITH_LOG, _UNCHANGING = "mode=rw", "mode=ro", "immutable=1"
 
-_BESIDE = (f"{FILE_NAME}-shm", f"{FILE_NAME}-wal")
 _APPLICATION_ID = 0x68616D77  # "hamw"
 
 
 class SqliteFile:
     """With no path, a temporary one."""
 
-    def __init__(self, path: str | None) -> None:
+    def __init__(self, schema: Schema, path: str | None) -> None:
+        self.schema = schema
         self.path = path
         self.name = path or "in the temporary folder"
+        self.title = f"{schema.name} {self.name}"
+        self._file_name = os.path.basename(path or "")
+        self._beside = (f"{self._file_name}-shm", f"{self._file_name}-wal")
 
     def exists(self) -> bool:
         return self.identity(WRITABLE) is not None
@@ -32,32 +41,51 @@ class SqliteFile:
     def connect(self, mode: str, for_writing: bool) -> sqlite3.Connection:
         connection = sqlite3.connect(
             _address(self.path, mode) if self.path else "",
-            timeout=PATIENCE_SECONDS,
+            timeout=TIMEOUT_SECONDS,
             isolation_level=None,
             check_same_thread=False,
             uri=True,
         )
         if self.path is None:
             connection.executescript("PRAGMA journal_mode = MEMORY; PRAGMA secure_delete = OFF")
-            _make_tables(connection, 8192)
+            _make_tables(connection, self, 8192)
             return connection
         try:
             if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
-                raise damaged(self.name, "or it is no journal")
-            check_version(self.name, connection.execute("PRAGMA user_version").fetchone()[0])
-            if for_writing:
+                raise damaged(self.schema, self.name, f"or it is no {self.schema.name}")
+            outdated = self._is_outdated(connection)
+            if outdated and mode != WRITABLE:
+                connection = _temporary_copy(connection)
+                self._upgrade(connection)
+            elif outdated or for_writing:
                 connection.executescript(
-                    "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;"
+                    f"PRAGMA synchronous = {'FULL' if self.schema.durable else 'NORMAL'};"
+                    " PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;"
                     " PRAGMA journal_size_limit = 8000000; PRAGMA wal_autocheckpoint = 3000;"
                     " PRAGMA cache_size = -10000"  # KiB: a whole commit, so no page is logged twice
                 )
+                if outdated:
+                    with self.take_turn(TIMEOUT_SECONDS):
+                        self._upgrade(connection)
         except BaseException:
             connection.close()
             raise
         return connection
 
+    def _is_outdated(self, connection: sqlite3.Connection) -> bool:
+        version = connection.execute("PRAGMA user_version").fetchone()[0]
+        return is_outdated(self.schema, self.name, version)
+
+    def _upgrade(self, connection: sqlite3.Connection) -> None:
+        """It is one transaction, so a kill leaves the old format whole."""
+        connection.execute("BEGIN IMMEDIATE")
+        if self._is_outdated(connection):  # another process may have been first
+            self.schema.upgrade(_Connected(self, connection))
+            connection.execute(f"PRAGMA user_version = {self.schema.version}")
+        connection.execute("COMMIT")
+
     def take_turn(self, seconds: float) -> files.Folder:
-        """The lock on the home, which covers each commit and checkpoint.
+        """The lock on its folder, which covers each commit and checkpoint.
 
         SQLite lets one connection checkpoint while another commits, and before version 3.51.3 that
         can lose the commit (the "WAL-reset bug").
@@ -91,7 +119,7 @@ class SqliteFile:
             with files.Folder(os.path.dirname(self.path)) as home:
                 home.lock()
                 if self.log() == log:
-                    home.remove(*_BESIDE)
+                    home.remove(*self._beside)
 
     def identity(self, mode: str) -> object:
         if self.path is None:
@@ -113,17 +141,17 @@ class SqliteFile:
             home.lock()
             if self.exists():
                 return  # another process was first
-            draft = f"{FILE_NAME}.new"
-            home.remove(*_BESIDE)  # those of a journal that was deleted
+            draft = f"{self._file_name}.new"
+            home.remove(*self._beside)  # those of a journal that was deleted
             home.create(draft)
             connection = sqlite3.connect(_address(f"{self.path}.new", WRITABLE), uri=True)
             try:
                 connection.execute("PRAGMA journal_mode = OFF")
-                _make_tables(connection, PAGE)
+                _make_tables(connection, self, self.schema.page)
                 connection.execute("PRAGMA journal_mode = WAL")
             finally:
                 connection.close()
-            home.rename(draft, FILE_NAME)
+            home.rename(draft, self._file_name)
             home.sync()
 
     def mode(self, for_writing: bool) -> str:
@@ -145,21 +173,68 @@ class SqliteFile:
             return _UNCHANGING
 
     def _unreadable(self) -> HamwiseError:
-        return HamwiseError(f"This user has no permission to read the journal {self.name}.")
+        return HamwiseError(f"This user has no permission to read the {self.title}.")
 
     def explained(self, error: sqlite3.Error) -> HamwiseError:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            return damaged(self.name, error)
+            return damaged(self.schema, self.name, error)
         home = os.path.dirname(self.path or "")
         if code == sqlite3.SQLITE_FULL or (os.path.isdir(home) and files.is_full(home)):
-            return TemporaryError(f"The disk of the journal {self.name} is full.")
+            return TemporaryError(f"The disk of the {self.title} is full.")
         for path in (f"{self.path}-wal", f"{self.path}-shm"):
             if os.path.exists(path) and not _may(path, os.R_OK | os.W_OK):
                 return TemporaryError(f"This user has no permission to use {path}.")
         passing = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
         kind = TemporaryError if code in passing else HamwiseError
-        return kind(f"The journal {self.name} cannot be used: {error}.")
+        return kind(f"The {self.title} cannot be used: {error}.")
+
+
+class SqliteBase(Database):
+    """What follows from SQLite's language and file format."""
+
+    number_type, bytes_type = "INTEGER", "BLOB"
+    position = "instr"
+
+    def __init__(self, file: SqliteFile) -> None:
+        self.schema, self.name, self.path = file.schema, file.name, file.path
+
+    def padding(self, size: int) -> bytes:
+        """As much as pushes what follows into overflow pages (section 1.6 of the file format).
+
+        Those are never moved, and are zeroed when freed. A row's first bytes are moved from page
+        to page, and stale copies stay behind even with `secure_delete`.
+        """
+        page = self.schema.page
+        return bytes((page - 12) * 32 // 255 - 23 + -size % (page - 4)) if self.path else b""
+
+    def erase(self, table: str, column: str, ids: Sequence[int]) -> None:
+        """Deleting the rows would move their neighbours, and leave copies of those behind."""
+        self.among(f"UPDATE {table} SET {column} = zeroblob(length({column})) WHERE id IN", ids)
+
+    def rewrite(self, table: str) -> None:
+        self.run(f"CREATE TABLE rewritten AS SELECT * FROM {table}")
+        self.run(f"DELETE FROM {table}")
+        self.run(f"INSERT INTO {table} SELECT * FROM rewritten")
+        self.run("DROP TABLE rewritten")
+
+
+class _Connected(SqliteBase):
+    """A connection that is not yet handed out."""
+
+    def __init__(self, file: SqliteFile, connection: sqlite3.Connection) -> None:
+        super().__init__(file)
+        self._connection = connection
+
+    def rows(self, query: str, values: Sequence[object] = ()) -> list[Any]:
+        return self._connection.execute(query, values).fetchall()
+
+
+def _temporary_copy(connection: sqlite3.Connection) -> sqlite3.Connection:
+    copy = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+    connection.backup(copy)
+    connection.close()
+    return copy
 
 
 def _may(path: str, access: int) -> bool:
@@ -171,9 +246,11 @@ def _address(path: str, mode: str) -> str:
     return f"file:{escaped}?{mode}"
 
 
-def _make_tables(connection: sqlite3.Connection, page: int) -> None:
-    statements = [line.format(number="INTEGER", bytes="BLOB") for line in SCHEMA]
+def _make_tables(connection: sqlite3.Connection, file: SqliteFile, page: int) -> None:
+    schema = file.schema
+    statements = SqliteBase(file).typed("; ".join(schema.statements))
     connection.executescript(
-        f"PRAGMA page_size = {page}; BEGIN; PRAGMA application_id = {_APPLICATION_ID};"
-        f" PRAGMA user_version = {FORMAT_VERSION}; {'; '.join(statements)}; COMMIT"
+        f"PRAGMA page_size = {page}; BEGIN;"
+        f" PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {schema.version};"
+        f" {statements}; COMMIT"
     )

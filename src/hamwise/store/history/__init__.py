@@ -1,0 +1,5 @@
+"""The history of verdicts.
+
+A verdict becomes a row (`rows`), which the `recorder` queues, so that no mail waits for a
+database. The `tables` take rows in batches and drop old ones, and `queries` finds them again.
+"""

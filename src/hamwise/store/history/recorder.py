@@ -1,0 +1,191 @@
+"""Getting rows into the history without holding up mail.
+
+A daemon queues its verdicts in memory for a thread. Any other process leaves a small file in
+`history/pending`, which is far quicker than opening a database; so does that thread while the
+database is down. Whoever reads the history first takes those files in.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+from _thread import RLock, allocate_lock, start_new_thread
+from time import sleep, time, time_ns
+
+from hamwise.store import files
+from hamwise.store.history.rows import message_key, row_of
+from hamwise.store.records import checksum_of, key_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any
+
+    from hamwise.store.database import Database
+    from hamwise.store.history.rows import Event, Row
+    from hamwise.store.history.tables import Tables
+
+    #: An owner's key, how some messages are taught now ("" for not at all), and their keys.
+    Taught = tuple[int, str, list[int]]
+
+FOLDER, PENDING = "history", "pending"
+
+_SECONDS_BETWEEN_WRITES = 0.05
+_SECONDS_BETWEEN_TRIES = 5.0
+# Verdicts beyond these are not recorded: in memory, and in files that wait for the database.
+_MOST_QUEUED, _MOST_FILES = 20_000, 20_000
+# The files are taken in when there are so many, or the oldest has waited so long.
+_ENOUGH_FILES, _LONG_SECONDS = 200, 6 * 3600
+
+
+class Recorder:
+    def __init__(
+        self,
+        home: str | None,
+        opener: Callable[..., Database],
+        settings: Any,
+        background: bool,
+    ) -> None:
+        self.home = home
+        self.settings = settings
+        self._on = bool(home and settings.history_days)
+        self._opener = opener
+        self._background = background
+        self._tables: Tables | None = None
+        self._queue: list[Event] = []
+        self._writing = RLock()
+        self._thread_runs = allocate_lock()
+        self._next_try = 0.0
+
+    @property
+    def tables(self) -> Tables:
+        if self._tables:
+            return self._tables
+        with self._writing:
+            if self._tables is None:
+                from hamwise.store.history.tables import HistorySchema, Tables
+
+                database = self._opener(HistorySchema(), FOLDER)
+                days, megabytes = self.settings.history_days, self.settings.history_megabytes
+                self._tables = Tables(database, days * 86400, megabytes * 10**6)
+            return self._tables
+
+    def pause(self) -> None:
+        """For a fork, after which the child makes a recorder of its own."""
+        self._writing.acquire()
+        if self._tables:
+            self._tables.database.pause()
+
+    def resume(self, in_child: bool) -> None:
+        if in_child:
+            self._queue.clear()  # the parent writes those
+        if self._tables:
+            self._tables.database.resume()
+        self._writing.release()
+
+    def exists(self) -> bool:
+        """False if it is known that no verdict was ever recorded."""
+        if self.home is None:
+            return False
+        files.refuse_foreign_link(folder := os.path.join(self.home, FOLDER))
+        return bool(self.settings.journal or self._queue) or os.path.isdir(folder)
+
+    def record(self, event: Event) -> None:
+        if not self._on or len(self._queue) >= _MOST_QUEUED:
+            return
+        self._queue.append(event)
+        if not self._background:
+            self._write()
+        elif self._thread_runs.acquire(blocking=False):
+            try:
+                start_new_thread(self._write_until_idle, ())
+            except RuntimeError:
+                self._thread_runs.release()  # the next verdict tries again
+
+    def note_taught(self, owner: str, label: str, digests: Sequence[bytes]) -> None:
+        """Mark the verdicts on these messages as corrected or confirmed; with no label, as not."""
+        if self._on and digests:
+            self._write((key_of(owner), label, list(map(message_key, digests))))
+
+    def catch_up(self) -> None:
+        """Have the tables hold all that was recorded in this home, and nothing that has expired."""
+        self._write()
+        while self._take_files():
+            pass
+        self.tables.trim()
+
+    def close(self) -> None:
+        self._write()
+        if self._tables:
+            self._tables.database.close()
+
+    def _write_until_idle(self) -> None:
+        while True:
+            self._write()
+            sleep(_SECONDS_BETWEEN_WRITES)
+            self._thread_runs.release()
+            if not (self._queue and self._thread_runs.acquire(blocking=False)):
+                return
+
+    def _write(self, taught: Taught | None = None) -> None:
+        """Write what is queued. Whatever fails, no verdict or lesson must."""
+        with self._writing:
+            try:
+                wanted = [taught] if taught and self.exists() else []
+                events = self._queue[:]
+                del self._queue[: len(events)]
+                kept_text = self.settings.history_text
+                rows = [row_of(event, kept_text) for event in events]
+                if (rows or wanted) and os.path.isdir(self.home or ""):
+                    self._store(rows, wanted)
+            except Exception as error:
+                self._report(error)
+
+    def _store(self, rows: list[Row], taught: list[Taught]) -> None:
+        waiting = self._pending()
+        # Other scanners would not find this home's files, so a shared history is written at once.
+        at_once = self._background or bool(self.settings.journal)
+        overdue = bool(waiting) and waiting[0] < f"{time_ns() - _LONG_SECONDS * 10**9:020}"
+        due = (at_once or overdue or len(waiting) >= _ENOUGH_FILES) and self._may_try()
+        if due and not waiting:
+            try:
+                self.tables.add(rows, taught)
+                return
+            except Exception as error:
+                self._report(error)
+                due = False
+        if len(waiting) < _MOST_FILES:
+            content = marshal.dumps((rows, taught))
+            with files.Folder(self.home or "", FOLDER, PENDING) as folder:
+                name = f"{time_ns():020}-{os.getpid()}"
+                folder.create(name, checksum_of(content).to_bytes(8, "little") + content)
+        if due:
+            self._take_files()
+
+    def _may_try(self) -> bool:
+        """Only the daemon's thread may wait for the database, and not just after it failed."""
+        return time() >= self._next_try and (self._background or not self.tables.database.is_busy())
+
+    def _take_files(self) -> bool:
+        """Move the oldest pending files into the tables. Says whether there may be more."""
+        names = self._pending()[: 2 * _ENOUGH_FILES]
+        if not names:
+            return False
+        from hamwise.store.history.pending import take_in
+
+        return take_in(self.home or "", names, self.tables) == 2 * _ENOUGH_FILES
+
+    def _pending(self) -> list[str]:
+        try:
+            return sorted(os.listdir(os.path.join(self.home, FOLDER, PENDING))) if self.home else []
+        except FileNotFoundError:
+            return []
+
+    def _report(self, error: Exception) -> None:
+        self._next_try = time() + _SECONDS_BETWEEN_TRIES
+        if self._background:
+            import logging
+
+            from hamwise.errors import describe
+
+            logging.getLogger("hamwise").warning("The history is behind: %s", describe(error))

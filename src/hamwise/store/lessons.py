@@ -1,0 +1,178 @@
+"""Listing the journal's lessons, and undoing them."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from hamwise.store.change import TABLES, Head, changing, head_of
+from hamwise.store.database import Database, where
+from hamwise.store.heading import matches, terms_of
+from hamwise.store.records import AGREEMENT, key_of
+from hamwise.verdict import HAM, SPAM
+
+_FIRST_PAGE, _LARGEST_PAGE = 64, 4096
+# A teacher stands out with so many lessons against the others, if that is such a share of theirs.
+_MANY_AGAINST, _LARGE_SHARE = 5, 0.2
+
+
+@dataclass(frozen=True)
+class Lesson:
+    id: int
+    time: int
+    #: Whose model it teaches; empty for the shared one.
+    user: str
+    #: Who taught it and how; empty if that is not known.
+    by: str
+    how: str
+    label: str
+    sender: str
+    subject: str
+    #: Whether undoing it would bring back a lesson with the other label.
+    overrode: bool
+    #: Whether it came as one of many, and nobody has confirmed it since.
+    bulk: bool
+
+    def as_json(self) -> dict[str, object]:
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class Teacher:
+    name: str
+    ham: int
+    spam: int
+    last: int
+    #: Their lessons on senders whom most of the other teachers labelled the other way.
+    contradicting: int
+
+    @property
+    def stands_out(self) -> bool:
+        return self.contradicting >= max(_MANY_AGAINST, _LARGE_SHARE * (self.ham + self.spam))
+
+    def as_json(self) -> dict[str, object]:
+        return {**asdict(self), "stands_out": self.stands_out}
+
+
+@dataclass(frozen=True)
+class Undone:
+    #: How many lessons were taken back, and how many earlier ones came back into force.
+    count: int = 0
+    restored: int = 0
+    #: Whose models changed, and the deleted rows, for a redo.
+    owners: set[str] = field(default_factory=set)
+    rows: list[tuple[Any, ...]] = field(default_factory=list, repr=False)
+
+
+def find(database: Database, conditions: dict[str, object], search: str = "") -> Iterator[Lesson]:
+    """The lessons in force that meet some conditions, newest first."""
+    terms, before, size = terms_of(search), None, _FIRST_PAGE
+    while True:
+        condition, values = where({**conditions, "number < ?": before})
+        page = database.rows(
+            f"SELECT number, heading FROM lessons WHERE {condition} ORDER BY number DESC LIMIT ?",
+            (*values, size),
+        )
+        found = [number for number, it in page if matches(it.decode(errors="ignore"), terms)]
+        yield from sorted(_shown(database, found), key=lambda lesson: -lesson.id)
+        if len(page) < size:
+            return
+        before, size = page[-1][0], min(2 * size, _LARGEST_PAGE)
+
+
+def _shown(database: Database, numbers: Sequence[int]) -> Iterator[Lesson]:
+    for number, when, owner, by, how, spam, heading, bulk, overrode in database.among(
+        "SELECT number, time, owning.name, teaching.name, how, spam, heading, bulk,"
+        " EXISTS (SELECT 1 FROM inactive old WHERE old.owner = lessons.owner"
+        " AND old.digest = lessons.digest AND old.spam != lessons.spam)"
+        " FROM lessons LEFT JOIN names owning ON owning.key = owner"
+        " LEFT JOIN names teaching ON teaching.key = teacher WHERE number IN",
+        numbers,
+    ):
+        sender, _, subject = heading.decode(errors="ignore").partition("\n")
+        label = SPAM if spam else HAM
+        flags = bool(overrode), bool(bulk)
+        yield Lesson(number, when, owner, by or "", how, label, sender, subject, *flags)
+
+
+def undo(database: Database, conditions: dict[str, object], numbers: Sequence[int]) -> Undone:
+    """Delete the lessons that meet the conditions and, if any are given, have these numbers."""
+    condition, values = where(conditions)
+    with changing(database) as change:
+        rows: list[tuple[Any, ...]] = []
+        for table in TABLES:
+            query = f"SELECT * FROM {table} WHERE {condition}"
+            if numbers:
+                found = database.among(f"{query} AND number IN", numbers, *values)
+            else:
+                found = database.rows(query, values)
+            change.delete(table, list(map(head_of, found)))
+            rows += found
+        heads = list(map(head_of, rows))
+        restored = change.elect(_messages(heads))
+        change.finish()
+        owners = change.owners()
+    count = len(heads) if numbers else sum(head.how != AGREEMENT for head in heads) or len(heads)
+    return Undone(count, restored, owners, rows)
+
+
+def redo(database: Database, undone: Undone, share_after: int) -> set[str]:
+    """Put the rows back under their old numbers. Says whose models that changed."""
+    with changing(database) as change:
+        heads = list(map(head_of, undone.rows))
+        present = {it.number for table in TABLES for it in change.heads(table, _messages(heads))}
+        # A user who was removed meanwhile stays removed.
+        query = "SELECT key FROM names WHERE key IN"
+        owners = {key for (key,) in database.among(query, sorted({it.owner for it in heads}))}
+        rows = [row for row in undone.rows if row[0] not in present and row[1] in owners]
+        database.insert("inactive", rows)
+        change.vote(rows, share_after)
+        change.elect(_messages(heads))
+        change.finish()
+        return change.owners()
+
+
+def teachers(database: Database, owner: str | None) -> list[Teacher]:
+    """Everybody who has a lesson in force, with `owner` for that model, most lessons first."""
+    condition, values = where({"how != ?": AGREEMENT, "owner = ?": owner and key_of(owner)})
+    groups = f"WHERE {condition} GROUP BY sender, teacher, spam"
+    counts: Counter[tuple[int, int]] = Counter()
+    last: dict[int, int] = {}
+    by_sender: dict[int, list[tuple[int, int, int, int]]] = {}
+    for table in TABLES:
+        query = f"SELECT sender, teacher, spam, count(*), max(time) FROM {table} {groups}"
+        for sender, teacher, spam, count, when in database.rows(query, values):
+            in_force = count if table == "lessons" else 0
+            counts[teacher, spam] += in_force
+            last[teacher] = max(when, last.get(teacher, 0))
+            by_sender.setdefault(sender, []).append((teacher, spam, count, in_force))
+    by_sender.pop(0, None)  # plain texts have no sender
+    against: Counter[int] = Counter()
+    for taught in by_sender.values():
+        if len(taught) > 1:
+            against.update(_against_the_others(taught))
+    names = dict(database.among("SELECT key, name FROM names WHERE key IN", sorted(last)))
+    found = [
+        Teacher(names.get(key, ""), counts[key, 0], counts[key, 1], when, against[key])
+        for key, when in last.items()
+        if counts[key, 0] or counts[key, 1]
+    ]
+    return sorted(found, key=lambda teacher: (-teacher.ham - teacher.spam, teacher.name))
+
+
+def _against_the_others(taught: list[tuple[int, int, int, int]]) -> Counter[int]:
+    """Each teacher has one vote on a sender: the label that most of their lessons on it have."""
+    leanings: Counter[int] = Counter()
+    for teacher, spam, count, _ in taught:
+        leanings[teacher] += count if spam else -count
+    votes = {teacher: (leaning > 0) - (leaning < 0) for teacher, leaning in leanings.items()}
+    total = sum(votes.values())
+    against: Counter[int] = Counter()
+    for teacher, spam, _, in_force in taught:
+        if (total - votes[teacher]) * (1 if spam else -1) < 0:
+            against[teacher] += in_force
+    return against
+
+
+def _messages(heads: Sequence[Head]) -> list[tuple[int, bytes]]:
+    return [(head.owner, head.digest) for head in heads]
