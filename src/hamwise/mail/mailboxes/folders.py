@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
-from functools import cache
 
 from hamwise.errors import HamwiseError
+
+TYPE_CHECKING = False  # a delivery through hamwise-bogofilter loads this module
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    Told = Callable[[str], None] | None
 
 #: How a file came to be read: the user named it, a Maildir holds it, or it lay in a folder. The
 #: last is for a file that is to be taken as plain text, wherever it lay.
 NAMED, IN_MAILDIR, IN_FOLDER, AS_TEXT = range(4)
 #: A path, and one of those.
 File = tuple[str, int]
-Told = Callable[[str], None] | None
 
 # What mail programs keep beside the mail.
 _INDEX_STARTS = (".", "dovecot.", "dovecot-", "courierimap", "cyrus.", "maildirsize")
@@ -94,7 +97,6 @@ def _holds_a_maildir(folder: str) -> bool:
     return any(names and os.path.basename(at) in _BOXES[:2] for at, _, names in os.walk(folder))
 
 
-@cache
 def may_hold_spam(name: str) -> bool:
     """The roles are loaded only here, since most commands meet no folder."""
     from hamwise.mail.mailboxes.roles import role_of

@@ -17,6 +17,7 @@ Say = Callable[[str], None]
 Objection = tuple[str, str]
 
 _MOST_NAMED = 20
+_may_hold_spam = cache(may_hold_spam)
 
 
 def lessons(
@@ -64,7 +65,7 @@ def objection(message: Message, label: str, file: File) -> Objection | None:
         return None
     if label == HAM:
         for name in _filing(message, file):
-            if may_hold_spam(name):
+            if _may_hold_spam(name):
                 where = message.path if message.in_mbox else os.path.dirname(message.path)
                 return where, f"they are filed under {name}"
         return None
