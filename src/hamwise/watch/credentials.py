@@ -32,12 +32,20 @@ class Credentials:
     watched `alone`. Otherwise one server would be sent the password of another.
     """
 
-    def __init__(self, account: Account, settings: Settings, home: str, alone: bool = True) -> None:
+    def __init__(
+        self,
+        account: Account,
+        settings: Settings,
+        home: str,
+        alone: bool = True,
+        prompt: bool = True,
+    ) -> None:
         self._account = account
         self._command = settings.watch_token_command or settings.watch_password_command
         self._gives_token = bool(settings.watch_token_command)
         self._vault = Vault(home, account)
         self._alone = alone
+        self._may_prompt = prompt
         self._typed = ""
         self._has_worked = False
 
@@ -53,7 +61,8 @@ class Credentials:
             )
         if given := from_environment():
             return given
-        self._typed = self._typed or read_password(f"Password for {self._account}: ")
+        if self._may_prompt and not self._typed:
+            self._typed = read_password(f"Password for {self._account}: ")
         if not self._typed:
             raise UsageError(f"{self._account} needs a password: {WHERE_SECRETS_GO}.")
         return Secret(self._typed)
