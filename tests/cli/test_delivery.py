@@ -13,7 +13,7 @@ from needs import hamwise
 #: `argparse`, `dataclasses` and `pathlib`; all others are ordinary Python.
 DELIVERY = """
     errors excerpt options printable verdict config text mail
-    cli.main cli.exits cli.filter cli.bogofilter
+    cli.main cli.delivery cli.exits cli.filter cli.bogofilter
     filter store models.base models.cascade models.classifier models.ngrams models.personal
     models.scale models.spec models.tables
 """.split()  # noqa: SIM905
@@ -21,10 +21,12 @@ DELIVERY = """
 NOT_DELIVERY = """
     mail.mailboxes cli.bogofilter.teaching filter.background filter.explaining filter.explanation
     filter.status filter.workers store.batch store.checking store.export store.postgres
+    store.change store.sharing store.lessons store.migration store.history.queries filter.history
+    filter.lessons filter.senders filter.services filter.teaching filter.when
 """.split()  # noqa: SIM905
 #: All that they may import beyond what Python loads by itself. The last line is `_sqlite3`'s.
 LIBRARIES = """
-    __future__ _sqlite3 _struct _weakref binascii cython_runtime fcntl gc itertools math mmap
+    __future__ _sqlite3 _struct _weakref binascii cython_runtime fcntl gc itertools lz4 math mmap
     encodings unicodedata webencodings xxhash
     _collections _functools _operator collections functools keyword operator reprlib types
 """.split()  # noqa: SIM905

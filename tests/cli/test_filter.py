@@ -1,5 +1,6 @@
 """`hamwise filter` changes its own headers and nothing else, and never loses mail."""
 
+import json
 import os
 import re
 import resource
@@ -131,3 +132,31 @@ def test_a_mistyped_option_still_passes_the_mail_on():
     done = hamwise("filter", "--bogus", stdin=b"Subject: hello\n\ntext\n")
     assert done.stdout == b"X-Hamwise: error\nSubject: hello\n\ntext\n"
     assert b"--bogus" in done.stderr
+
+
+def history(home):
+    lines = hamwise("--home", home, "history", "--json").stdout.splitlines()
+    return [(row["label"], row["action"]) for row in map(json.loads, lines)]
+
+
+def test_verdicts_go_into_the_history_but_for_those_on_a_folder(home, tmp_path):
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "folder" / "1").write_bytes(SPAM)
+    filtered(taught(home), SPAM)
+    for flags in (["-e"], ["-e", "-B", tmp_path / "folder"]):
+        subprocess.run([f"{HAMWISE}-bogofilter", "-d", home, *flags], input=HAM, check=True)
+    assert history(home) == [("ham", "answered"), ("spam", "marked")]
+
+
+def test_a_failed_delivery_is_noted_for_status(home):
+    configure(taught(home), "ham_cost = 'much'")
+    assert filtered(home, SPAM).startswith(b"X-Hamwise: error")
+    configure(home, "")
+    done = hamwise("--home", home, "status", "--check", status=1)
+    assert b"ham_cost" in done.stdout + done.stderr
+
+
+def test_a_history_that_cannot_be_written_fails_no_delivery(home):
+    for name in ("history", "running"):
+        (taught(home) / name).write_text("in the way")
+    assert filtered(home, SPAM).startswith(b"X-Hamwise: spam")

@@ -78,7 +78,7 @@ class Background:
             thread.join()
         for thread, _ in list(self._replays.values()):
             thread.join()
-        self._journal.known_correspondents = None
+        self._journal.senders.unfollow()
 
     def _poll(self) -> None:
         with self._polling:
@@ -99,10 +99,7 @@ class Background:
         if era == self._era and tick == self._tick:
             return []
         totals = journal.totals_by_owner(since)
-        if since and journal.known_correspondents is not None:
-            journal.known_correspondents.update(journal.correspondents(since))
-        else:
-            journal.known_correspondents = set(journal.correspondents())
+        journal.senders.follow(since)
         if before is None:
             changed = [user for user, new in totals.items() if new.ham + new.spam > _FEW_LESSONS]
         else:

@@ -121,7 +121,7 @@ def _is_a_batch(run: cython.double, of_its_class: cython.double, lessons: cython
         return False
     share_before = (of_its_class - run + 1) / (lessons - run + 1)
     chance: cython.double = pow(share_before, run)
-    return chance < _UNLIKELY
+    return bool(chance < _UNLIKELY)
 
 
 def interleaved(

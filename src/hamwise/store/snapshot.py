@@ -218,6 +218,3 @@ def _write(folder: Folder, name: str, content: bytes | Memory) -> None:
 
 def _held(memory: Memory) -> Callable[[], Memory | None]:
     return lambda: memory
-
-
-Snapshot = Snapshots

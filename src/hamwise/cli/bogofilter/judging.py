@@ -6,7 +6,7 @@ import gc
 import os
 
 from hamwise import __version__
-from hamwise.cli.exits import complain
+from hamwise.cli.delivery import Delivery
 from hamwise.errors import describe
 from hamwise.mail.marking import ERROR_MARKS, Marks, marked
 from hamwise.mail.spool import Spool
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from typing import IO
 
     from hamwise.cli.bogofilter.flags import Call
-    from hamwise.filter import Filter
     from hamwise.mail.letter import Letter
 
 FAILED = 3
@@ -36,31 +35,33 @@ class Judging:
 
     def __init__(self, call: Call, keep: bool = False) -> None:
         self._call = call
-        self._filter: Filter | None = None
+        self._delivery = Delivery(call.home)
         self._keep = keep
-        self._failure = ""
         #: With `keep`, the messages that were judged, since standard input cannot be read twice.
         self.kept: list[Letter] = []
 
     def run(self) -> int:
         """Answer for every message, and give the exit status."""
-        call, status = self._call, 0
+        call, delivery, status = self._call, self._delivery, 0
         if call.fault:
-            self._fail(call.fault)
+            delivery.fail(call.fault)
         try:
             with open(1, "wb", closefd=False) as output:
                 for path, named in call.files():
                     whole = _spooled(path)
-                    for message in self._split(whole) if call.has("M") and named else [whole]:
+                    is_mbox = call.has("M") and named
+                    for message in self._split(whole) if is_mbox else [whole]:
                         status = _STATUS[self._answer(message, path, output)]
                         message.close()
-                        if self._failure and not call.has("p"):
+                        # A folder, an mbox or a lesson is no mail that has just come.
+                        if named and not (is_mbox or self._keep):
+                            delivery.record("marked" if call.has("p") else "answered")
+                        if delivery.failure and not call.has("p"):
                             return FAILED
                         gc.enable()
         finally:
-            if self._filter:
-                self._filter.close()
-        return FAILED if self._failure else 0 if call.has("e") else status
+            delivery.close()
+        return FAILED if delivery.failure else 0 if call.has("e") else status
 
     def _answer(self, message: Spool, path: str, output: IO[bytes]) -> str:
         judged = None if self._call.fault else self._judge(message)
@@ -76,22 +77,11 @@ class Judging:
         return label
 
     def _judge(self, message: Spool) -> tuple[str, float] | None:
-        try:
-            # Imported here, so that even a broken installation passes the mail on.
-            from hamwise.config import Settings, default_home
-            from hamwise.filter import Filter
-            from hamwise.mail.skimmer import skim_file
-
-            letter = skim_file(message.rewound())
-            if self._filter is None:
-                home = self._call.home or default_home()
-                self._filter = Filter(home, Settings.load(home, remember=True), hurried=True)
-            verdict = self._filter.classify(letter)
-        except Exception as error:
-            self._fail(describe(error))
+        verdict = self._delivery.judge(message)
+        if verdict is None:
             return None
-        if self._keep:
-            self.kept.append(letter)
+        if self._keep and self._delivery.letter:
+            self.kept.append(self._delivery.letter)
         most = 1.0 if verdict.label == SPAM else _MOST_UNLESS_SPAM
         return verdict.label, min(verdict.probability, most)
 
@@ -100,7 +90,7 @@ class Judging:
         try:
             from hamwise.mail.mailboxes.mbox import is_mbox, split
         except Exception as error:
-            self._fail(describe(error))
+            self._delivery.fail(describe(error))
             yield mbox
             return
         if not is_mbox(mbox.rewound().read(_PIECE)):
@@ -113,11 +103,6 @@ class Judging:
                 yield message
                 message = Spool()
         mbox.close()
-
-    def _fail(self, sentence: str) -> None:
-        if sentence != self._failure:
-            complain(sentence)
-        self._failure = sentence
 
 
 def _spooled(path: str) -> Spool:

@@ -23,7 +23,7 @@ def teach(call: Call, read_already: Iterable[Letter] | None) -> None:
             # A new label replaces the old one, so -Ns is -s and -Sn is -n.
             if call.has("sn"):
                 label = SPAM if call.has("s") else HAM
-                filter.learn_many((letter, label) for letter in letters)
+                filter.learn_many(((letter, label) for letter in letters), how="bogofilter")
             else:
                 filter.forget_many(letters, label=SPAM if call.has("S") else HAM)
     except Exception:
