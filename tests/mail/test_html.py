@@ -66,7 +66,7 @@ def test_hidden_text_is_dropped(page):
         "<body bgcolor=black><p><font color=white><p>word",
         "<body bgcolor=black><a href=a>word",
         "<style>body {background:#000}</style><body><font color=white>word",
-        "<style>div td {background:#000}</style><table><tr><td style='color:#fff'>word",
+        "<style>div td {background:#000}</style><div><table><td style='color:#fff'>word",
         "<style>.a {display:none}</style><p class=a style='display:block'>word",
         "<style>.a {display:none} .b {display:block}</style><p class='b a'>word",
         "<style>#b {display:block} .a {display:none}</style><p class=a id=b>word",
@@ -106,4 +106,4 @@ def test_blocks_part_words_and_plain_signs_stay():
 
 def test_links_and_tags_are_kept_beside_the_text():
     page = b'<a href="http://a.example/">b</a><img src=c.png>'
-    assert split_html(page) == (b"b ", b"http://a.example/ c.png ", page.replace(b">b<", b"><"))
+    assert split_html(page) == (b"b\x1c", b"http://a.example/ c.png ", page.replace(b">b<", b"><"))

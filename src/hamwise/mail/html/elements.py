@@ -6,11 +6,16 @@ End tags are left out or misplaced in much of mail, so this follows a browser's 
 from __future__ import annotations
 
 import cython
-from cython.cimports.hamwise.mail.elements import (
+from cython.cimports.hamwise.mail.fields import name_key
+from cython.cimports.hamwise.mail.html.colours import UNKNOWN
+from cython.cimports.hamwise.mail.html.computed import ComputedStyle, make_plain
+from cython.cimports.hamwise.mail.html.elements import (
     ANCHOR,
+    BDO,
     BODY,
     BREAKS,
     CELL,
+    CONTROL,
     DEEPEST,
     ENDS_ITS_LIKE,
     FONT,
@@ -18,29 +23,37 @@ from cython.cimports.hamwise.mail.elements import (
     HAS_BGCOLOR,
     HAS_CLASS,
     HAS_COLOR,
+    HAS_DIR,
     HAS_HIDDEN,
     HAS_ID,
     HAS_LINK,
+    HAS_MEDIA,
+    HAS_PROPERTY,
     HAS_SIZE,
     HAS_STYLE,
     HAS_TEXT,
     HEADING,
+    HTML,
     INLINE_BOX,
     LITERAL,
+    OF_HEAD,
     PARAGRAPH,
     RAW,
     ROW,
+    SECTION,
+    SVG,
     TABLE,
     TABULAR,
+    UNSHOWN,
     VOID,
     Element,
     Stack,
 )
-from cython.cimports.hamwise.mail.fields import name_key
-from cython.cimports.hamwise.mail.look import UNKNOWN, USUAL_SIZE, Look
+from cython.cimports.hamwise.mail.html.tree import BODY_NODE
 
 _names = cython.declare("unsigned long long[512]")
 _meanings = cython.declare("int[512]")
+_attribute_meanings = cython.declare("int[512]")
 
 
 @cython.cfunc
@@ -54,18 +67,29 @@ def _slot(name: cython.ulonglong) -> cython.uint:
     return slot
 
 
-def _define(meaning: int, names: bytes) -> None:
+@cython.cfunc
+def _enter(meanings: cython.p_int, meaning: cython.int, names: bytes) -> cython.int:
     name: bytes
     for name in names.split():
         number: cython.ulonglong = name_key(name, len(name))
         _names[_slot(number)] = number
-        _meanings[_slot(number)] |= meaning
+        meanings[_slot(number)] |= meaning
+    return 0
+
+
+def _define(meaning: int, names: bytes) -> None:
+    _enter(_meanings, meaning, names)
+
+
+def _define_attributes(meaning: int, names: bytes) -> None:
+    _enter(_attribute_meanings, meaning, names)
 
 
 _define(
     BREAKS,
     b"address article aside blockquote body br button caption center dd div dl dt figure footer "
-    b"form h1 h2 h3 h4 h5 h6 header hr img li main nav ol option p pre section table td th tr ul",
+    b"form h1 h2 h3 h4 h5 h6 header hr img li main nav ol option p pre section table td th tr ul "
+    b"details dialog fieldset figcaption legend summary text",
 )
 _define(VOID, b"area base br col embed hr img input link meta param source track wbr")
 _define(RAW, b"script style title template iframe noembed noframes")
@@ -79,18 +103,28 @@ _define(CELL, b"td th caption")
 _define(BODY, b"body")
 _define(FONT, b"font")
 _define(HEADING, b"h1 h2 h3 h4 h5 h6")
-_define(INLINE_BOX, b"br button img option")
+_define(INLINE_BOX, b"br button img option text")
+_define(SECTION, b"tbody tfoot thead")
+_define(OF_HEAD, b"base head link meta script style template title")
+_define(UNSHOWN, b"datalist desc metadata rp")
+_define(CONTROL, b"button select textarea")
+_define(SVG, b"svg")
+_define(BDO, b"bdo")
+_define(HTML, b"html")
 _define(VOID, b"head")  # its end tag may be left out, and nothing in it is shown
-_define(HAS_STYLE, b"style")
-_define(HAS_CLASS, b"class")
-_define(HAS_ID, b"id")
-_define(HAS_LINK, b"href src action")
-_define(HAS_COLOR, b"color")
-_define(HAS_TEXT, b"text")
-_define(HAS_BGCOLOR, b"bgcolor")
-_define(HAS_BACKGROUND, b"background")
-_define(HAS_HIDDEN, b"hidden")
-_define(HAS_SIZE, b"size")
+_define_attributes(HAS_STYLE, b"style")
+_define_attributes(HAS_CLASS, b"class")
+_define_attributes(HAS_ID, b"id")
+_define_attributes(HAS_LINK, b"href src action")
+_define_attributes(HAS_COLOR, b"color")
+_define_attributes(HAS_TEXT, b"text")
+_define_attributes(HAS_BGCOLOR, b"bgcolor")
+_define_attributes(HAS_BACKGROUND, b"background")
+_define_attributes(HAS_HIDDEN, b"hidden")
+_define_attributes(HAS_SIZE, b"size")
+_define_attributes(HAS_DIR, b"dir")
+_define_attributes(HAS_MEDIA, b"media")
+_define_attributes(HAS_PROPERTY, b"display font-size opacity visibility")
 
 
 def meaning_of(name: cython.ulonglong) -> cython.int:
@@ -98,12 +132,24 @@ def meaning_of(name: cython.ulonglong) -> cython.int:
     return meaning
 
 
+def attribute_meaning(name: cython.ulonglong) -> cython.int:
+    meaning: cython.int = _attribute_meanings[_slot(name)]
+    return meaning
+
+
 def clear(stack: cython.pointer[Stack]) -> cython.void:
-    """Leave only the page itself: black on white."""
+    """Leave only the body."""
     page: cython.pointer[Element] = stack[0].elements
     stack[0].depth = page[0].meaning = page[0].table = page[0].scope = page[0].paragraph = 0
-    _make_plain(cython.address(page[0].look))
-    page[0].look.background = 0xFFFFFF
+    page[0].node = BODY_NODE
+
+
+def parent_for(stack: cython.pointer[Stack], meaning: cython.int) -> cython.pointer[Element]:
+    """Where text or an element goes. A browser moves what lies between cells out of the table."""
+    top: cython.pointer[Element] = stack[0].elements + stack[0].depth
+    if top[0].meaning & (TABLE | SECTION | ROW) and not meaning & (SECTION | ROW | CELL):
+        return stack[0].elements + max(top[0].table - 1, 0)
+    return top
 
 
 def close_before(
@@ -113,8 +159,9 @@ def close_before(
     elements: cython.pointer[Element] = stack[0].elements
     depth: cython.int = stack[0].depth
     table: cython.int = elements[depth].table
-    if meaning & (ROW | CELL):
-        while table and depth > table and not (meaning & CELL and elements[depth].meaning & ROW):
+    if meaning & (SECTION | ROW | CELL):
+        holders: cython.int = SECTION | ROW if meaning & CELL else SECTION if meaning & ROW else 0
+        while table and depth > table and not elements[depth].meaning & holders:
             depth -= 1
         stack[0].depth = depth
         return meaning if table else VOID
@@ -133,15 +180,16 @@ def push(
     stack: cython.pointer[Stack],
     name: cython.ulonglong,
     meaning: cython.int,
-    look: cython.pointer[Look],
+    node: cython.int,
+    style: cython.pointer[ComputedStyle],
 ) -> cython.void:
     top: cython.pointer[Element] = stack[0].elements + stack[0].depth
     if stack[0].depth == DEEPEST:  # what lies deeper cannot be followed, so it is shown
-        _make_plain(cython.address(top[0].look))
+        make_plain(cython.address(top[0].style), UNKNOWN)
         return
     stack[0].depth += 1
     top[1] = top[0]
-    top[1].name, top[1].meaning, top[1].look = name, meaning, look[0]
+    top[1].name, top[1].meaning, top[1].node, top[1].style = name, meaning, node, style[0]
     if meaning & TABLE:
         top[1].table = stack[0].depth
     if meaning & (TABLE | CELL):
@@ -156,7 +204,7 @@ def close(stack: cython.pointer[Stack], name: cython.ulonglong) -> cython.bint:
     top: cython.pointer[Element] = elements + stack[0].depth
     meaning: cython.int = meaning_of(name)
     lowest: cython.int = max(top[0].table if meaning & TABULAR else top[0].scope, 1)
-    depth: cython.int = 0 if meaning & BODY else stack[0].depth
+    depth: cython.int = 0 if meaning & (BODY | HTML) else stack[0].depth
     while depth >= lowest and elements[depth].name != name:
         if elements[depth].meaning & meaning & HEADING:
             break
@@ -165,7 +213,7 @@ def close(stack: cython.pointer[Stack], name: cython.ulonglong) -> cython.bint:
         _pop(stack, depth)
     elif not meaning & (PARAGRAPH | VOID):
         return False
-    return meaning & BREAKS != 0 and not top[0].look.gone
+    return meaning & BREAKS != 0 and not top[0].style.gone
 
 
 @cython.cfunc
@@ -178,17 +226,8 @@ def _pop(stack: cython.pointer[Stack], depth: cython.int) -> cython.void:
     inner: cython.pointer[Element] = stack[0].elements + stack[0].depth
     outer: cython.pointer[Element] = closed - 1
     if not closed[0].meaning & TABULAR:
-        if inner[0].look.colour != closed[0].look.colour:
-            outer[0].look.colour = UNKNOWN
-        if inner[0].look.background != closed[0].look.background:
-            outer[0].look.background = UNKNOWN
+        if inner[0].style.colour != closed[0].style.colour:
+            outer[0].style.colour = UNKNOWN
+        if inner[0].style.background != closed[0].style.background:
+            outer[0].style.background = UNKNOWN
     stack[0].depth = depth - 1
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _make_plain(look: cython.pointer[Look]) -> cython.void:
-    look[0].colour, look[0].background, look[0].size = 0, UNKNOWN, USUAL_SIZE
-    look[0].gone = look[0].invisible = False
