@@ -2,6 +2,8 @@
 
 import itertools
 import os
+import random
+import re
 import time
 from contextlib import closing
 from datetime import UTC, datetime
@@ -10,13 +12,27 @@ import letters
 from imapclient.imap_utf7 import encode
 
 from hamwise import Filter
+from hamwise.config import Settings
+from hamwise.mail.skimmer import skim
+from hamwise.watch.job import Job
 from hamwise.watch.memory import Memory
-from hamwise.watch.running import locate, sort_once
-from hamwise.watch.sorter import Job
+from hamwise.watch.sorter import Sorter
+from hamwise.watch.source import source_of
 
 DAY = 24 * 3600
 _FLAGS = {"S": b"\\Seen", "R": b"\\Answered", "F": b"\\Flagged", "T": b"\\Deleted"}
+# A Maildir numbers its keywords for each folder. These people give all the same numbers.
+_KEYWORDS = {"a": "$Junk", "b": "$NotJunk", "c": "Junk", "d": "NonJunk", "e": "$Unsure"}
+_FLAGS |= {letter: keyword.encode() for letter, keyword in _KEYWORDS.items()}
 _numbers = itertools.count()
+
+
+def receipt(number):
+    """Good mail of another kind, with some of the words of spam."""
+    words = "order invoice parcel total paid receipt delivery item discount offer click"
+    text = " ".join(random.Random(number).choices(words.split(), k=60))
+    raw = letters.message("spam", 5000 + number, text=text, sender="orders@shop.example")
+    return re.sub(rb"Subject: .*", b"Subject: Your order %d" % number, raw)
 
 
 def ham(number):
@@ -44,16 +60,38 @@ class Person:
             self.deliver(spam(number), "Junk", days=30 - number / 2)
         return self
 
-    def watch(self, patience=0):
+    def open(self):
+        return closing(source_of(self.address, "", Settings(), str(self.home)).open())
+
+    def watch(self, move_gap=0):
         """One pass, in this process. Returns what was said."""
         said = []
         with Filter(self.home) as filter:
-            address, open_mailbox = locate(self.address, filter.settings)
-            with closing(Memory(str(self.home), "", address)) as memory:
-                job = Job(filter, memory, said.append, patience=patience)
+            source = source_of(self.address, "", filter.settings, str(self.home))
+            with (
+                closing(Memory(str(self.home), "", source.name)) as memory,
+                closing(source.open()) as mailbox,
+            ):
+                job = Job(filter, source, memory, said.append, move_gap=move_gap)
                 job.clock = lambda: time.time() + self.later
-                sort_once(open_mailbox, job)
+                Sorter(mailbox, job).sort()
         return "\n".join(said)
+
+    def configure(self, settings):
+        self.home.mkdir(exist_ok=True)
+        (self.home / "config.toml").write_text(settings)
+
+    def row(self, raw):
+        """A message's newest row in the history, or None."""
+        with Filter(self.home) as filter:
+            rows = filter.history.find(limit=1000)
+        return next((row for row in rows if row.digest == skim(raw).digest), None)
+
+    def review(self, raw):
+        """Why a message is in the review queue, or nothing."""
+        with Filter(self.home) as filter:
+            rows = filter.history.review(limit=1000)
+        return " ".join(row.review for row in rows if row.digest == skim(raw).digest)
 
     def lesson(self, raw):
         with Filter(self.home) as filter:
@@ -86,6 +124,9 @@ class MaildirPerson(Person):
         self._folders += folders
         for folder, box in itertools.product(folders, ("cur", "new", "tmp")):
             (self.path(folder) / box).mkdir(parents=True, exist_ok=True)
+        for folder in folders:
+            lines = [f"{number} {name}\n" for number, name in enumerate(_KEYWORDS.values())]
+            (self.path(folder) / "dovecot-keywords").write_text("".join(lines[:4]))
 
     def rename(self, folder, name):
         self.path(folder).rename(self.path(name))
@@ -119,7 +160,7 @@ class MaildirPerson(Person):
     def mail(self):
         return sorted(
             (folder, file.read_bytes(), file.name.partition(":2,")[2])
-            for folder in {*self._folders, "Junk"}
+            for folder in {*self._folders, "Junk", "Unsure"}
             for file in self._files(folder)
         )
 
@@ -158,13 +199,13 @@ class ImapPerson(Person):
         self.delete(raw, source)
 
     def copy(self, raw, source, target):
-        self.client.copy(self._uid(raw, source), target.replace("/", "."))
+        self.client.copy(self.uid(raw, source), target.replace("/", "."))
 
     def flag(self, raw, folder, flags):
-        self.client.set_flags(self._uid(raw, folder), [_FLAGS[flag] for flag in flags])
+        self.client.set_flags(self.uid(raw, folder), [_FLAGS[flag] for flag in flags])
 
     def delete(self, raw, folder):
-        uid = self._uid(raw, folder)
+        uid = self.uid(raw, folder)
         self.client.add_flags(uid, [b"\\Deleted"])
         self.client.expunge(uid)
 
@@ -197,6 +238,6 @@ class ImapPerson(Person):
             for uid, items in found.items()
         }
 
-    def _uid(self, raw, folder):
+    def uid(self, raw, folder):
         messages = self._messages(folder).items()
         return [next(uid for uid, (found, flags) in messages if found == raw and "T" not in flags)]

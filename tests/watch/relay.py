@@ -9,6 +9,7 @@ from contextlib import suppress
 class Relay:
     def __init__(self, port):
         self.downloaded = 0
+        self.uploaded = b""
         self.connections = 0
         #: Cut the line once, when `downloaded` reaches this.
         self.cut_at = None
@@ -46,5 +47,6 @@ class Relay:
                     if not data:
                         return
                     self.downloaded += len(data) * (source is far)
+                    self.uploaded = (self.uploaded + data * (source is client))[-100_000:]
                     (far if source is client else client).sendall(data)
             self.cut_at = None

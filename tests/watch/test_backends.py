@@ -4,25 +4,24 @@ import base64
 import random
 import re
 import time
-from contextlib import closing
 
 import needs
 import pytest
 from watch.people import DAY, spam
 from watch.relay import Relay
 
-from hamwise.config import Settings
 from hamwise.mail.skimmer import skim
 from hamwise.watch import imap
 from hamwise.watch.maildir import Maildir
-from hamwise.watch.running import locate
 
 over_imap = pytest.mark.parametrize("person", ["imap"], indirect=True)
 
 
 def fetched(person):
-    with closing(locate(person.address, Settings())[1]()) as mailbox:
-        return [letter for _, letter in mailbox.letters("INBOX", list(mailbox.listing("INBOX")))]
+    with person.open() as mailbox:
+        return [
+            letter for _, letter in mailbox.letters("INBOX", list(mailbox.listing("INBOX").flags))
+        ]
 
 
 def multipart(boundary, *parts):
@@ -34,7 +33,7 @@ def multipart(boundary, *parts):
 def test_large_attachments_are_not_downloaded(person):
     blob = base64.encodebytes(random.Random(0).randbytes(1_000_000))
     picture = b"Content-Type: image/png; name=a.png\nContent-Transfer-Encoding: base64\n\n" + blob
-    log = b"Content-Type: text/plain\nContent-Disposition: attachment; filename=log\n\n" + blob
+    log = b"Content-Type: application/zip\nContent-Disposition: attachment; filename=log\n\n" + blob
     enclosed = b"Content-Type: message/rfc822\n\nSubject: in\n" + multipart(b"b", picture, b"\nhi")
     mail = [
         b"Subject: all\n" + multipart(b"a", picture, b"\nafter the picture", log, enclosed),
@@ -86,8 +85,10 @@ def test_a_time_of_delivery_does_not_depend_on_summer_time(person, monkeypatch):
     with monkeypatch.context() as zone:
         zone.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
         time.tzset()
-        with closing(locate(person.address, Settings())[1]()) as mailbox:
-            times = [head.time for head in mailbox.heads("INBOX", list(mailbox.listing("INBOX")))]
+        with person.open() as mailbox:
+            times = [
+                head.time for head in mailbox.heads("INBOX", list(mailbox.listing("INBOX").flags))
+            ]
     time.tzset()
     assert times == pytest.approx([time.time() - days * DAY for days in ages], abs=600)
 
@@ -96,7 +97,7 @@ def test_a_time_of_delivery_does_not_depend_on_summer_time(person, monkeypatch):
 def test_a_junk_folder_made_in_dovecots_maildir_is_subscribed_to(person):
     person.make("Choir")
     person.client.subscribe_folder("Choir")
-    Maildir(str(person.server.maildir(person.user))).create_junk()
+    Maildir(str(person.server.maildir(person.user))).create(["Junk"])
     assert {name for _, _, name in person.client.list_sub_folders()} == {"Choir", "Junk"}
 
 
@@ -111,7 +112,7 @@ def test_a_pass_with_nothing_new_reads_no_message(robin, monkeypatch):
 
 @pytest.mark.parametrize("person", ["mbsync"], indirect=True)
 def test_a_moved_file_loses_its_uid_and_keywords_and_replaces_nothing(robin):
-    (robin.path("INBOX") / "cur" / "1.host,U=41:2,Pab").write_bytes(spam(100))
+    (robin.path("INBOX") / "cur" / "1.host,U=41:2,Pac").write_bytes(spam(100))
     (robin.path("INBOX") / "new" / "2.host,U=42").write_bytes(spam(101))
     (robin.path("Junk") / "new" / "2.host").write_bytes(spam(102))
     robin.address = str(robin.path("INBOX"))  # its siblings are found from here too

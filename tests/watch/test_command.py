@@ -4,14 +4,13 @@ import os
 import pty
 import subprocess
 import sys
-import threading
-from contextlib import contextmanager
 
 import letters
 import needs
 import pytest
+from watch.command import running, waiting, watch
 from watch.dovecot import PASSWORD
-from watch.people import ham, spam
+from watch.people import MaildirPerson, ham, spam
 from watch.relay import Relay
 
 
@@ -19,34 +18,8 @@ def on(*kinds):
     return pytest.mark.parametrize("person", kinds, indirect=True)
 
 
-def watch(person, *options, address=None, status=0):
-    words = ["--home", person.home, "watch", address or person.address, *options]
-    done = needs.hamwise(*words, status=status)
-    return (done.stdout + done.stderr).decode()
-
-
 def files(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-@contextmanager
-def waiting(person, address=None, *options):
-    words = [needs.HAMWISE, "--home", person.home, "watch", address or person.address, *options]
-    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
-        watchdog = threading.Timer(45, process.kill)  # before it would look of its own accord
-        watchdog.start()
-
-        def says(words):
-            return any(words in line for line in process.stdout)
-
-        try:
-            assert says(b"From now on")
-            yield says
-        finally:
-            watchdog.cancel()
-            process.terminate()
-        assert b"Traceback" not in process.stdout.read()
-    assert process.returncode == 0
 
 
 KILLED = """
@@ -211,7 +184,7 @@ def test_status_says_whether_mail_is_being_moved(person):
     def status(*options):
         return needs.hamwise("--home", person.home, *options, "status").stdout.decode()
 
-    person.settle_in(each=12).watch()
+    person.settle_in(each=6).watch()
     assert f"{person.address}: No mail is moved yet" in status()
     assert person.address not in status("--user", "ann")
     for number in range(100, 110):
@@ -264,7 +237,7 @@ def test_tls_is_verified(person, monkeypatch):
     [
         (["imaps://robin:hunter2@127.0.0.1"], "password in an argument"),
         (["imaps://robin@127.0.0.1", "--password", "hunter2"], "password in an argument"),
-        (["imap://robin@127.0.0.1"], "imaps://"),
+        (["pop3://robin@127.0.0.1"], "imaps://"),
         (["imaps://127.0.0.1"], "user@host"),
         (["imaps://robin@127.0.0.1:port"], "user@host"),
         (["missing"], "No such file"),
@@ -275,3 +248,42 @@ def test_a_wrong_call_is_one_sentence(words, cause, tmp_path):
     done = needs.hamwise("watch", *words, status=None, cwd=tmp_path)
     said = done.stderr.decode()
     assert done.returncode and cause in said and said.count("\n") == 1 and "hunter2" not in said
+
+
+@on("imap")
+def test_with_no_mailbox_every_saved_one_is_watched_even_if_one_fails(person, tmp_path):
+    assert b"hamwise setup" in needs.hamwise("--home", person.home, "watch", status=2).stderr
+    ann = MaildirPerson(person.home, tmp_path / "Ann", plus_plus=True).settle_in()
+    person.settle_in().configure(
+        f"""mailboxes = [
+            {{address = "{person.server.address("bo")}", password_command = "echo wrong"}},
+            {{address = "{person.address}", password_command = "echo {PASSWORD}"}},
+            {{address = "{ann.address}", user = "ann"}},
+        ]"""
+    )
+    done = needs.hamwise("--home", person.home, "watch", "--once", status=1)
+    assert done.stdout.count(b"From now on") == 2 and b"refused the login" in done.stderr
+    with running("--home", person.home, "watch") as says:
+        assert says(b"Trying again in an hour")
+        for someone in (person, ann):
+            someone.deliver(spam(100))
+            assert says(b"%s: Moved to Junk" % someone.address.encode())
+            assert someone.where(spam(100)) == ["Junk"]
+    assert person.lessons() == (30, 30)
+
+
+def test_learn_takes_a_mailbox_once_by_the_same_rules(person):
+    person.settle_in().make("Receipts")
+    person.deliver(ham(100), "Receipts", "S")
+    person.deliver(spam(100), "INBOX", "Sa")
+    person.deliver(spam(101), "Trash", "S")
+    person.deliver(spam(102))
+    mail, words = person.mail(), ["--home", person.home, "learn", "--mailbox", person.address]
+    assert b"Junk: Junk" in needs.hamwise(*words).stdout
+    assert (person.lessons(), person.mail()) == ((31, 30), mail)
+    assert not list((person.home / "watch").glob("*mailbox*"))
+    person.watch()
+    person.deliver(spam(103))
+    person.watch()
+    needs.hamwise(*words)
+    assert (person.where(spam(103)), person.lessons()) == (["Junk"], (31, 30))

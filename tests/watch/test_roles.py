@@ -1,9 +1,10 @@
 """Which folder is which."""
 
 import pytest
+from imapclient import imap_utf7
 
 from hamwise.errors import UsageError
-from hamwise.mail.mailboxes.roles import Folder, Role, role_of, with_roles
+from hamwise.mail.mailboxes.roles import Folder, Role, encoded, path_of, role_of, with_roles
 
 
 @pytest.mark.parametrize(
@@ -43,7 +44,7 @@ def test_roles_by_name(name, role):
 
 def test_settings_overrule_names():
     folders = [Folder(name, (name,)) for name in ("Junk", "Lists", "Rubbish")]
-    found = with_roles(folders, junk="RUBBISH", ignore=["lists"])
+    found = with_roles(folders, junk="RUBBISH", given={"lists": Role.IGNORED})
     assert [(folder.name, folder.role) for folder in found] == [
         ("Rubbish", Role.JUNK),
         ("Junk", Role.IGNORED),
@@ -51,3 +52,9 @@ def test_settings_overrule_names():
     ]
     with pytest.raises(UsageError, match="Junk, Lists, Rubbish"):
         with_roles(folders, junk="Spam")
+
+
+@pytest.mark.parametrize("name", ["Unsure", "Şüpheli", "R&D", "疑わしい mail", "🙂"])
+def test_names_are_encoded_as_imap_does(name):
+    assert encoded(name) == imap_utf7.encode(name).decode()
+    assert path_of(encoded(name)) == (name,)

@@ -1,50 +1,72 @@
-"""The check on held-out mail."""
+"""The check on held-out lessons."""
+
+import shlex
 
 import needs
 import pytest
-from watch.people import spam
+from watch.command import watch
+from watch.people import ham, spam
 
-from hamwise.verdict import Verdict
-from hamwise.watch import safety
+from hamwise.mail.skimmer import skim
+
+pytestmark = pytest.mark.parametrize("person", ["maildir"], indirect=True)
 
 
-def verdicts(*scores):
-    return [Verdict("spam" if score > 3 else "ham", score, 3, 0, True) for score in scores]
+def fill(person, good, bad):
+    person.make("Junk")
+    for raw in good:
+        person.deliver(raw, "INBOX", "S")
+    for raw in bad:
+        person.deliver(raw, "Junk")
+
+
+def by_class(mail):
+    return ([raw for raw, label in mail if label == wanted] for wanted in ("ham", "spam"))
 
 
 @pytest.mark.parametrize(
-    ("worst_ham", "passed", "caution"),
-    [
-        ([], True, 0),
-        ([20], True, 0),  # one in a hundred may be spam that was left in the inbox
-        ([20, 5], True, 2),
-        ([20, 15], False, 12),  # no spam would be left to catch
-        ([4] * 6, False, 1),
-    ],
+    ("read_spam", "junked_ham"), [(12, 0), (0, 20), (0, 60)], ids=["inbox", "junk", "all of junk"]
 )
-def test_misfiled_ham_raises_the_threshold_or_fails_the_check(worst_ham, passed, caution):
-    ham = verdicts(*worst_ham, *[-5] * (100 - len(worst_ham)))
-    check = safety.summed(ham, verdicts(*[10] * 50))
-    assert (check.passed, check.caution) == (passed, caution)
-
-
-@pytest.mark.parametrize("person", ["maildir"], indirect=True)
-def test_the_raised_threshold_holds_for_new_mail(person, monkeypatch):
-    cautious = safety.Check(100, 100, 2, 90, 1.0, True, caution=1e9, caught_with_caution=80)
-    monkeypatch.setattr(safety, "check", lambda *_: cautious)
-    assert "only the surest spam" in person.settle_in().watch()
+def test_contradictions_are_named_and_settled_in_one_step(person, read_spam, junked_ham):
+    wrong = [*map(spam, range(1000, 1000 + read_spam)), *map(ham, range(1000, 1000 + junked_ham))]
+    good, bad = [*map(ham, range(60))], [*map(spam, range(60 - junked_ham))]
+    fill(person, good + wrong * bool(read_spam), bad + wrong * bool(junked_ham))
+    said = watch(person, "--once")
+    assert "no mail is moved" in said
+    named = [raw for raw in wrong if skim(raw).value(b"subject").decode() in said]
+    assert len(named) >= 10 and person.review(named[0])
     person.deliver(spam(100))
     assert (person.watch(), person.where(spam(100))) == ("", ["INBOX"])
+    assert (
+        b"contradict" in needs.hamwise("--home", person.home, "status", "--check", status=1).stdout
+    )
+    command = next(line for line in said.splitlines() if "--settle" in line).partition("run: ")[2]
+    assert b"passes now" in needs.hamwise(*shlex.split(command)[1:]).stdout
+    assert "From now on" in person.watch()
+    assert not any(map(person.lesson, named)) and person.lessons()[0] >= 55
 
 
-@pytest.mark.parametrize("person", ["maildir"], indirect=True)
+@pytest.mark.parametrize("junk", [[], [spam(0)], [ham(100), ham(101), ham(102)]], ids=len)
+def test_an_empty_or_tiny_junk_folder_never_fails_it(person, junk):
+    fill(person, map(ham, range(30)), junk)
+    assert "From now on" in person.watch()
+
+
+def test_with_an_empty_junk_folder_real_spam_is_moved(person):
+    good, _ = by_class(needs.mail("spamassassin")[1500:])
+    _, bad = by_class(needs.mail("spam-2025"))
+    fill(person, good[:200], [])
+    assert "From now on" in person.watch()
+    for raw in good[200:300] + bad[:100]:
+        person.deliver(raw)
+    person.watch()
+    junk = {raw for folder, raw, _ in person.mail() if folder == "Junk"}
+    assert len(junk.intersection(bad)) >= 20 and len(junk.intersection(good)) <= 1
+
+
 def test_a_modest_mailbox_of_real_mail_passes_and_is_then_sorted(person):
-    mail = needs.mail("enron2")
-    good, bad = ([raw for raw, label in mail if label == wanted] for wanted in ("ham", "spam"))
-    person.make("Junk")
-    for one, other in zip(good[:150], bad[:150], strict=True):
-        person.deliver(one, "INBOX", "S")
-        person.deliver(other, "Junk")
+    good, bad = by_class(needs.mail("enron2"))
+    fill(person, good[:150], bad[:150])
     assert "From now on" in person.watch()
     for raw in good[150:200] + bad[150:200]:
         person.deliver(raw)
@@ -54,20 +76,10 @@ def test_a_modest_mailbox_of_real_mail_passes_and_is_then_sorted(person):
     assert len(junk.intersection(good)) <= 1
 
 
-@pytest.mark.parametrize("person", ["maildir"], indirect=True)
 def test_a_tiny_mailbox_does_not_cost_ham_of_kinds_that_it_has_not_shown(person):
-    mail = needs.mail("spamassassin")[1500:]
-    good, bad = ([raw for raw, label in mail if label == wanted] for wanted in ("ham", "spam"))
-    person.make("Junk")
-    for one, other in zip(good[:20], bad[:20], strict=True):
-        person.deliver(one, "INBOX", "S")
-        person.deliver(other, "Junk")
-    assert "only the surest spam" in person.watch()
+    good, bad = by_class(needs.mail("spamassassin")[1500:])
+    fill(person, good[:20], bad[:20])
+    assert "From now on" in person.watch()
     for raw in good[20:220]:
         person.deliver(raw)
     assert person.watch().count("Moved") <= 2
-
-
-@pytest.mark.parametrize(("ham", "spam", "advice"), [(5, 90, "read"), (90, 5, "Move spam")])
-def test_too_few_lessons_get_advice_on_the_class_that_is_short(ham, spam, advice):
-    assert advice in str(safety.Check(ham, spam))

@@ -17,7 +17,7 @@ def test_the_first_run_learns_junk_and_read_mail_and_moves_nothing(person):
     person.deliver(ham(100), "Trash", "S")
     person.deliver(ham(101), "Sent", "S")
     person.deliver(ham(102), "INBOX", "ST")
-    person.deliver(ham(103), "Lists", "S", days=30)
+    person.deliver(ham(103), "Lists", days=30)
     before = person.mail()
     said = person.watch()
     assert "Learnt 30 ham and 30 spam" in said
@@ -32,13 +32,13 @@ def test_the_first_run_takes_the_newest_up_to_the_limit(person, home):
     (home / "config.toml").write_text("watch_limit = 25")
     person.settle_in().watch()
     assert person.lessons() == (25, 25)
-    assert [person.lesson(ham(number)) for number in (4, 5, 29)] == [None, "ham", "ham"]
+    assert [person.lesson(ham(number)) for number in (7, 8, 29)] == [None, "ham", "ham"]
     person.move(ham(0), "INBOX", "Junk")
     person.move(spam(0), "Junk", "Archive")
     person.later = 30 * DAY
     person.watch()
     assert (person.lesson(ham(0)), person.lesson(spam(0))) == ("spam", "ham")
-    assert person.lessons() == (26, 26)
+    assert person.lessons() == (25, 26)
 
 
 @every_kind
@@ -64,7 +64,7 @@ def test_unsure_mail_and_read_mail_stay(robin):
     unsure = letters.message("spam", 100, sender="shop@offers.example")
     robin.deliver(unsure)
     robin.deliver(spam(101), "INBOX", "S")
-    assert robin.watch() == ""
+    assert "Moved" not in robin.watch()
     assert robin.where(unsure) == robin.where(spam(101)) == ["INBOX"]
 
 
@@ -87,23 +87,23 @@ def test_moves_are_lessons_and_rescued_mail_stays(robin):
     assert robin.where(spam(100)) == ["INBOX"]
 
 
-def test_a_rescue_counts_by_way_of_trash_by_upload_and_to_any_folder(robin):
-    robin.make("Lists/Choir")
+def test_a_rescue_counts_by_way_of_trash_by_upload_and_to_the_archive(robin):
+    robin.make("Archive/2026")
     robin.move(spam(1), "Junk", "Trash")
-    robin.move(spam(2), "Junk", "Lists/Choir")
+    robin.move(spam(2), "Junk", "Archive/2026")
     robin.deliver(spam(3))
     robin.copy(spam(4), "Junk", "INBOX")
-    robin.watch(patience=60)
+    robin.watch(move_gap=60)
     assert [robin.lesson(spam(n)) for n in (1, 2, 3, 4)] == ["spam", "ham", "spam", "spam"]
     robin.move(spam(1), "Trash", "INBOX")
     robin.delete(spam(3), "Junk")
     robin.flag(spam(4), "Junk", "T")
-    robin.watch(patience=60)
+    robin.watch(move_gap=60)
     assert [robin.lesson(spam(n)) for n in (1, 2, 3, 4)] == ["ham"] * 4
     assert robin.where(spam(1)) == robin.where(spam(3)) == robin.where(spam(4)) == ["INBOX"]
 
 
-def test_trash_deleting_and_deliveries_into_junk_teach_nothing(robin):
+def test_trash_and_deleting_teach_nothing(robin):
     robin.deliver(ham(100))
     robin.deliver(ham(101), "INBOX", "S")
     robin.deliver(spam(100))
@@ -112,7 +112,7 @@ def test_trash_deleting_and_deliveries_into_junk_teach_nothing(robin):
     robin.move(ham(100), "INBOX", "Trash")
     robin.delete(ham(101), "INBOX")
     robin.move(spam(100), "Junk", "Trash")
-    robin.flag(spam(101), "Junk", "S")
+    robin.delete(spam(101), "Junk")
     robin.delete(spam(1), "Junk")
     robin.watch()
     robin.later = 30 * DAY
@@ -204,35 +204,17 @@ def test_a_junk_folder_that_is_named_later_is_learnt_then(person, home):
     assert "Learnt 0 ham and 30 spam" in person.watch()
 
 
-def test_nothing_moves_until_lessons_let_the_check_pass(person):
-    assert "No mail is moved yet" in person.settle_in(each=12).watch()
+def test_nothing_moves_until_there_is_enough_ham(person):
+    assert "No mail is moved yet: it needs 4 more ham" in person.settle_in(each=6).watch()
     for number in range(100, 120):
         person.deliver(spam(number))
-        person.deliver(ham(number), "INBOX", "F")
     person.watch()
-    assert person.where(spam(100)) == ["INBOX"]
     for number in range(101, 120):
         person.move(spam(number), "INBOX", "Junk")
+        person.deliver(ham(number), "INBOX", "F")
     person.deliver(spam(200))
     assert "From now on" in person.watch()
     assert (person.where(spam(100)), person.where(spam(200))) == (["INBOX"], ["Junk"])
-
-
-@pytest.mark.parametrize("person", ["maildir"], indirect=True)
-@pytest.mark.parametrize("muddle", ["spam among the read mail", "junk like any other mail"])
-def test_nothing_moves_if_the_check_fails(person, muddle):
-    person.make("Junk")
-    for number in range(60):
-        if muddle == "spam among the read mail":
-            good, bad = spam(1000 + number) if number >= 54 else ham(number), spam(number)
-        else:
-            good, bad = ham(number), ham(1000 + number)
-        person.deliver(good, "INBOX", "S")
-        person.deliver(bad, "Junk")
-    assert "no mail is moved" in person.watch()
-    person.deliver(spam(100))
-    assert person.watch() == ""
-    assert person.where(spam(100)) == ["INBOX"]
 
 
 def test_sent_mail_tells_whom_the_user_writes_to(robin):
@@ -246,10 +228,8 @@ def test_sent_mail_tells_whom_the_user_writes_to(robin):
     robin.later = 8 * DAY
     robin.watch()
     with Filter(robin.home) as filter:
-        for address in ("ann@a.example", "bo@b.example", "cy@c.example", "di@d.example"):
-            assert filter.journal.correspondence([""], address) == (True, False)
-        assert filter.journal.correspondence([""], "robin@home.example") == (False, True)
-        assert filter.journal.correspondence([""], "x@x.example") == (False, False)
+        written_to = {it.sender for it in filter.senders.find(standing="written to")}
+    assert written_to == {"ann@a.example", "bo@b.example", "cy@c.example", "di@d.example"}
     assert robin.lessons() == (30, 30)
 
 
@@ -279,4 +259,5 @@ def test_old_mail_that_is_downloaded_again_is_not_new(person):
     person.delete(spam(100), "INBOX")
     person.watch()
     person.deliver(spam(100))
-    assert (person.watch(), person.where(spam(100))) == ("", ["INBOX"])
+    person.watch()
+    assert person.where(spam(100)) == ["INBOX"]

@@ -1,11 +1,12 @@
 """Keep a Maildir or an IMAP account sorted, and learn from what you do with your mail.
 
-The first run learns Junk as spam and your read mail as ham, and tests itself. Once that shows that
-ham is safe, new spam is moved to Junk. To correct it, move the message into or out of Junk.
+The first run learns Junk as spam and your read mail as ham, and tests itself. From then on new
+spam is moved to Junk. To correct it, move the message into or out of Junk. With no MAILBOX, it
+watches every one that hamwise setup has saved.
 
-The password comes from --password-command, from $HAMWISE_PASSWORD or $HAMWISE_IMAP_PASSWORD, or
-from a prompt; an OAuth2 token from --token-command or $HAMWISE_TOKEN. $SSL_CERT_FILE names a
-private certificate authority.
+The password comes from --password-command, from what setup saved, from $HAMWISE_PASSWORD or
+$HAMWISE_IMAP_PASSWORD, or from a prompt; an OAuth2 token from --token-command or $HAMWISE_TOKEN.
+$SSL_CERT_FILE names a private certificate authority.
 
 examples:
   hamwise watch ~/Maildir --dry-run
@@ -17,28 +18,58 @@ from __future__ import annotations
 
 import argparse
 import signal
-import sqlite3
 import sys
-from contextlib import ExitStack, closing
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
 
-from hamwise.cli.main import complain, printable
+from hamwise.cli.exits import complain
 from hamwise.cli.parser import settings_of
-from hamwise.errors import HamwiseError, UsageError
+from hamwise.config import Settings
+from hamwise.errors import HamwiseError, UsageError, describe
 from hamwise.filter import Filter
+from hamwise.printable import printable
+from hamwise.watch import safety
 from hamwise.watch.account import WHERE_SECRETS_GO
-from hamwise.watch.memory import FOLDER, Memory
-from hamwise.watch.running import PATIENCE_SECONDS, keep_sorted, locate, sort_once, stand_in
-from hamwise.watch.sorter import Job
+from hamwise.watch.job import described
+from hamwise.watch.running import Say, keep_sorted, preview, sort_once
+from hamwise.watch.saved import SavedMailbox, saved_mailbox, saved_mailboxes
+from hamwise.watch.source import Source, source_of
+
+_SETTINGS = (
+    "junk", "ignore", "archive", "sort", "unsure_folder", "unsure_keyword", "limit",
+    "password_command", "token_command", "certificate",
+)  # fmt: skip
+# Servers ban an address that keeps trying a wrong password.
+_SECONDS_AFTER_A_LASTING_FAILURE = 3600
+
+_speaking = threading.Lock()
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("mailbox", metavar="MAILBOX", help="a Maildir, or imaps://user@host[:port]")
+    add(
+        "mailbox",
+        metavar="MAILBOX",
+        nargs="?",
+        help="a Maildir, imaps://user@host[:port], or imap://user@host[:port] for STARTTLS",
+    )
     add("--once", action="store_true", help="make one pass and exit, as for cron")
-    add("--dry-run", action="store_true", help="say what one pass would do, and change nothing")
+    step = parser.add_mutually_exclusive_group().add_argument
+    step("--dry-run", action="store_true", help="say what one pass would do, and change nothing")
+    step(
+        "--settle", action="store_true", help="take back the lessons that fail the check, and exit"
+    )
     add("--junk", metavar="FOLDER", help="the Junk folder, if it is not found by itself")
-    add("--ignore", metavar="FOLDER", action="append", help="a folder to treat like Trash")
+    folders = partial(add, metavar="FOLDER", action="append")
+    folders("--ignore", help="a folder to treat like Trash")
+    folders("--archive", help="a folder that is known to hold good mail")
+    folders("--sort", help="a folder to sort beside the inbox")
+    add("--unsure-folder", metavar="FOLDER", help="move unsure mail there")
+    add("--unsure-keyword", metavar="WORD", help="mark unsure mail with this keyword")
     add("--limit", metavar="N", help="the most ham, and spam, that the first run learns (2000)")
+    add("--certificate", metavar="SHA256", help="trust just this one: a fingerprint or a PEM file")
     secret = parser.add_mutually_exclusive_group()
     secret.add_argument("--password-command", metavar="COMMAND", help="prints the password")
     secret.add_argument("--token-command", metavar="COMMAND", help="prints an OAuth2 token")
@@ -50,34 +81,89 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.secret is not None:
         raise UsageError(f"Other users can see a password in an argument: {WHERE_SECRETS_GO}.")
     settings = settings_of(arguments)
+    mailboxes = _mailboxes(arguments, settings)
+    alone = sum("://" in mailbox.address for mailbox in mailboxes) <= 1
+    if not alone and (
+        arguments.password_command or arguments.token_command or arguments.certificate
+    ):
+        raise UsageError("A password, a token or a certificate is for one account: name it.")
+    with Filter(arguments.home, settings) as filter:
+        if arguments.settle:
+            for user in {mailbox.user for mailbox in mailboxes}:
+                _settle(filter, user)
+            return 0
+        locate: list[Callable[[], Source]] = [
+            partial(source_of, *it, str(filter.home), alone=alone) for it in mailboxes
+        ]
+        voices: list[Say] = [
+            partial(_say, whose=it.address * (len(mailboxes) > 1)) for it in mailboxes
+        ]
+        if arguments.dry_run or arguments.once:
+            return _each_once(filter, locate, voices, arguments.dry_run)
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        if arguments.mailbox is not None:
+            keep_sorted(filter, locate[0](), _say, complain)
+        for source, say in zip(locate, voices, strict=True):
+            threading.Thread(target=_serve, args=(filter, source, say), daemon=True).start()
+        while True:
+            signal.pause()
+
+
+def _mailboxes(arguments: argparse.Namespace, settings: Settings) -> list[SavedMailbox]:
+    """The one that is named, or all that are saved, with the options laid over their settings."""
+    user = settings.user(arguments.user)
+    if arguments.mailbox is None:
+        found = [saved for saved in saved_mailboxes(settings) if user in ("", saved.user)]
+        if not found:
+            raise UsageError("Name a mailbox to watch, or save one with hamwise setup.")
+    else:
+        saved = saved_mailbox(arguments.mailbox, settings)
+        saved = saved or SavedMailbox(arguments.mailbox, user, settings)
+        found = [saved._replace(user=user or saved.user)]
+    given = {f"watch_{name}": getattr(arguments, name) for name in _SETTINGS}
+    given = {name: value for name, value in given.items() if value is not None}
     if arguments.password_command:
-        settings = settings.but(watch_token_command="")
-    for name in ("junk", "ignore", "limit", "password_command", "token_command"):
-        if (value := getattr(arguments, name)) is not None:
-            settings = settings.but(**{f"watch_{name}": value})
-    address, open_mailbox = locate(arguments.mailbox, settings)
-    user, dry = settings.user(arguments.user), arguments.dry_run
-    with ExitStack() as stack:
-        filter = stack.enter_context(Filter(arguments.home, settings))
-        home = str(filter.home)
+        given["watch_token_command"] = ""
+    return [saved._replace(settings=saved.settings.but(**given)) for saved in found]
+
+
+def _each_once(
+    filter: Filter, locate: list[Callable[[], Source]], voices: list[Say], dry: bool
+) -> int:
+    """One mailbox that fails does not hold up the others."""
+    failed = False
+    for source, say in zip(locate, voices, strict=True):
         try:
-            memory = stack.enter_context(closing(Memory(home, user, address, dry)))
-            if dry:
-                filter = stack.enter_context(stand_in(filter, user))
-            if dry or arguments.once:
-                sort_once(open_mailbox, Job(filter, memory, _say, user, dry))
-            else:
-                signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-                job = Job(filter, memory, _say, user, patience=PATIENCE_SECONDS)
-                _say(f"Watching {address} until it is stopped.")
-                keep_sorted(open_mailbox, job, complain)
-        except sqlite3.DatabaseError as error:
-            raise HamwiseError(f"The files in {home}/{FOLDER} cannot be used: {error}.") from error
+            (preview if dry else sort_once)(filter, source(), say)
+        except (HamwiseError, OSError) as error:
+            if len(locate) == 1:
+                raise
+            complain(describe(error))
+            failed = True
     if dry:
         _say("This was a dry run: nothing was learnt or moved.")
-    return 0
+    return int(failed)
 
 
-def _say(sentence: str) -> None:
-    encoding = sys.stdout.encoding
-    print(printable(sentence).encode(encoding, "replace").decode(encoding), flush=True)
+def _serve(filter: Filter, source: Callable[[], Source], say: Say) -> None:
+    """One saved mailbox's thread. No failure ends it, since the others must go on."""
+    while True:
+        try:
+            keep_sorted(filter, source(), say, complain)
+        except Exception as error:
+            complain(f"{describe(error)} Trying again in an hour.")
+            time.sleep(_SECONDS_AFTER_A_LASTING_FAILURE)
+
+
+def _settle(filter: Filter, user: str) -> None:
+    count = 0
+    for letter in safety.settle(filter, user):
+        _say(f"Taken back: {described(letter)}")
+        count += 1
+    _say("The check passes now." if count else "The check passes, so there is nothing to settle.")
+
+
+def _say(sentence: str, whose: str = "") -> None:
+    encoding, line = sys.stdout.encoding, f"{whose}: {sentence}" if whose else sentence
+    with _speaking:
+        print(printable(line).encode(encoding, "replace").decode(encoding), flush=True)

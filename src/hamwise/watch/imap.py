@@ -2,76 +2,65 @@
 
 from __future__ import annotations
 
-import imaplib
-import socket
-import ssl
+import random
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from time import sleep
+from contextlib import suppress
 from typing import Any
 
-from imapclient import IMAPClient
-from imapclient.exceptions import LoginError
+from imapclient.datetime_util import parse_to_datetime
 
-from hamwise.errors import HamwiseError, TemporaryError
 from hamwise.mail.letter import Letter
 from hamwise.mail.mailboxes.roles import Folder, Role
 from hamwise.mail.skimmer import skim
-from hamwise.watch.account import Account, Secret
+from hamwise.watch.connection import Connection
 from hamwise.watch.imap_parts import SMALL_MESSAGE, without_attachments
-from hamwise.watch.mailbox import HEAD_FIELDS, Head, RefusedError, Regard
+from hamwise.watch.mailbox import HEAD_FIELDS, KEYWORDS, Flags, Head, Listing, RefusedError
 
-# A folder's UIDs come in one line, and imaplib's own limit is reached at 140,000 of them.
-imaplib._MAXLINE = 1 << 26  # type: ignore[attr-defined]
-
-_PATIENCE_SECONDS = 90
 _HEADS_AT_ONCE, _LETTERS_AT_ONCE = 500, 40
+# After so many refusals in a row, it is the server that fails, and not one message.
+_MOST_REFUSALS_IN_A_ROW = 5
+# A server without CONDSTORE is asked less often, and for all flags only now and then.
+_LONGER_WAIT_WITHOUT_CONDSTORE, _SECONDS_BETWEEN_FULL_LISTINGS = 5, 3600
+_LONGEST_IDLE = 1500  # a server may hang up after 29 minutes
 _HEAD = f"BODY.PEEK[HEADER.FIELDS ({b' '.join(HEAD_FIELDS).decode()})]"
 _STATED = {
     b"\\junk": Role.JUNK,
     b"\\spam": Role.JUNK,
     b"\\sent": Role.SENT,
     b"\\archive": Role.ARCHIVE,
-    **dict.fromkeys(
-        [b"\\trash", b"\\drafts", b"\\flagged", b"\\important", b"\\all"], Role.IGNORED
-    ),
+    b"\\trash": Role.TRASH,
+    b"\\drafts": Role.DRAFTS,
+    **dict.fromkeys([b"\\flagged", b"\\important", b"\\all"], Role.VIEW),
 }
+
+_Items = dict[bytes, Any]
 
 
 class Imap:
-    """One connection. A key is `UIDVALIDITY:UID`, so a stale one never names another message."""
+    """A key is `UIDVALIDITY:UID`, so a stale one never names another message."""
 
-    def __init__(self, account: Account, secret: Secret) -> None:
-        self._account = account
-        self._secret = secret
+    def __init__(self, connection: Connection) -> None:
+        self._client, self._can = connection.client, connection.can
+        self._talking, self.close = connection.talking, connection.close
+        self._connected = time.time()
+        #: The open folder, whether it is writable, and what the server said on opening it.
         self._selected: tuple[str, bool] | None = None
-        self._state: dict[bytes, Any] = {}
+        self._state: _Items = {}
         self._inbox_next: int | None = None
-        with self._talking():
-            self._client = IMAPClient(
-                account.host,
-                account.port,
-                ssl_context=ssl.create_default_context(),
-                timeout=_PATIENCE_SECONDS,
-            )
-            # Its local times use today's offset for every date, so they would jump in spring.
-            self._client.normalise_times = False
-            try:
-                # The library writes a command in pieces, each of which would wait for an ACK.
-                self._client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                self._log_in()
-                self._prefix, self._foreign = self._namespaces()
-            except BaseException:
-                self.close()
-                raise
+        self._refusals = 0
+        try:
+            with self._talking():
+                self._prefix, self._separator, self._foreign = self._namespaces()
+        except BaseException:
+            connection.close()
+            raise
 
     def folders(self) -> list[Folder]:
         found = [Folder("INBOX", ("INBOX",), Role.INBOX)]
         self._inbox_next = None
         with self._talking():
-            if self._selected and self._can("UNSELECT"):  # STATUS may lag for an open folder
-                self._client.unselect_folder()
-            self._selected = None
+            self._unselect()
             for flags, separator, name in self._client.list_folders():
                 flags = {flag.lower() for flag in flags}
                 if name.upper() == "INBOX" or name.startswith(self._foreign):
@@ -87,60 +76,62 @@ class Imap:
 
     def stamp(self, folder: str) -> str:
         with self._talking():
-            if not (self._can("CONDSTORE") and self._can("UNSELECT")):
-                return ""
-            wanted = ["UIDVALIDITY", "UIDNEXT", "MESSAGES", "HIGHESTMODSEQ"]
+            changes = "HIGHESTMODSEQ" if self._can("CONDSTORE") else "UNSEEN"
+            wanted = ["UIDVALIDITY", "UIDNEXT", "MESSAGES", changes]
             status = self._client.folder_status(folder, wanted)
         if folder == "INBOX":
             self._inbox_next = status.get(b"UIDNEXT")
-        return str(sorted(status.items())) if status.get(b"HIGHESTMODSEQ") else ""
+        stamp = str(sorted(status.items()))
+        if status.get(b"HIGHESTMODSEQ"):
+            return stamp
+        period = (time.time() - self._connected) // _SECONDS_BETWEEN_FULL_LISTINGS
+        return f"{stamp} {self._connected} {period}"
 
-    def listing(self, folder: str) -> dict[str, Regard]:
+    def listing(self, folder: str, cursor: str = "") -> Listing:
+        """The cursor is the key that the next message will get."""
         with self._talking():
             self._select(folder)
-            if folder == "INBOX":
-                self._inbox_next = self._state.get(b"UIDNEXT")
-            if not self._state.get(b"EXISTS"):
-                return {}
-            uids = self._client.search(["UNDELETED"])
-            unread = set(self._client.search(["UNSEEN"]))
-            valued = set(self._client.search(["OR", "ANSWERED", "FLAGGED"]))
-        return {
-            self._key(uid): Regard.VALUED if uid in valued else Regard(uid not in unread)
-            for uid in uids
-        }
+            flags = self._flags() if self._state.get(b"EXISTS") else {}
+        following = max(self._state.get(b"UIDNEXT", 0), max(flags, default=0) + 1)
+        by_key = {self._key(uid): found for uid, found in flags.items()}
+        for first_new in self._uids([cursor] if cursor else []):
+            earlier = {self._key(uid) for uid in flags if uid < first_new}
+            missing = following - first_new > len(flags) - len(earlier)
+            return Listing(by_key, self._key(max(following, first_new)), missing, earlier)
+        return Listing(by_key, self._key(following))
 
     def heads(self, folder: str, keys: Sequence[str]) -> Iterator[Head]:
         with self._talking():
+            wanted = ["INTERNALDATE", _HEAD] + ["SAVEDATE"] * self._can("SAVEDATE")
             for uids in self._batches(folder, keys, _HEADS_AT_ONCE):
-                for uid, items in self._fetch(uids, ["INTERNALDATE", _HEAD]).items():
+                for uid, items in self._fetch(uids, wanted):
                     header = next((v for k, v in items.items() if k.startswith(b"BODY[")), None)
                     if header is not None:
-                        date = items.get(b"INTERNALDATE")
-                        yield Head(self._key(uid), date.timestamp() if date else 0, skim(header))
+                        date, saved = items.get(b"INTERNALDATE"), items.get(b"SAVEDATE")
+                        saved = saved and parse_to_datetime(saved, normalise=False).timestamp()
+                        delivered = date.timestamp() if date else 0
+                        yield Head(self._key(uid), delivered, skim(header), saved)
 
     def letters(self, folder: str, keys: Sequence[str]) -> Iterator[tuple[str, Letter]]:
         with self._talking():
             for uids in self._batches(folder, keys, _LETTERS_AT_ONCE):
                 sizes = {
                     uid: items.get(b"RFC822.SIZE", 0)
-                    for uid, items in self._fetch(uids, ["RFC822.SIZE"]).items()
+                    for uid, items in self._fetch(uids, ["RFC822.SIZE"])
                 }
                 small = [uid for uid, size in sizes.items() if size <= SMALL_MESSAGE]
-                fetched = self._fetch(small, ["BODY.PEEK[]"])
-                for uid, size in sizes.items():
-                    if size <= SMALL_MESSAGE:
-                        raw = fetched.pop(uid, {}).get(b"BODY[]")
-                    else:
-                        raw = self._large(uid)
-                    if raw:
+                for uid, items in self._fetch(small, ["BODY.PEEK[]"]):
+                    if (raw := items.get(b"BODY[]")) is not None:
+                        yield self._key(uid), skim(raw)
+                for uid in sorted(sizes.keys() - small):
+                    if raw := self._large(uid):
                         yield self._key(uid), skim(raw)
 
     def move(self, folder: str, key: str, target: str, copied: bool = False) -> bool:
         with self._talking():
             self._select(folder, writable=True)
             uids = self._uids([key])
-            if not uids or not self._fetch(uids, ["FLAGS"]):
+            if not uids or uids[0] not in self._client.fetch(uids, ["FLAGS"]):
                 return False
             if self._can("MOVE") and not copied:
                 self._client.move(uids, target)
@@ -153,66 +144,68 @@ class Imap:
                 self._client.uid_expunge(uids)
         return True
 
-    def create_junk(self) -> str:
-        name = f"{self._prefix}Junk"
+    def add_keyword(self, folder: str, key: str, keyword: str) -> None:
+        with self._talking():
+            self._select(folder, writable=True)
+            self._client.add_flags(self._uids([key]), [keyword], silent=True)
+
+    def create(self, path: Sequence[str]) -> None:
+        name = self._separator.join(path)
+        name = self._prefix + name.removeprefix(self._prefix)
         with self._talking():
             self._client.create_folder(name)
             self._client.subscribe_folder(name)
-        return name
 
     def wait(self, seconds: float) -> None:
         with self._talking():
-            if not self._can("IDLE"):
-                sleep(seconds)
-                return
-            self._selected = None
-            self._select("INBOX")
-            if self._inbox_next not in (None, self._state.get(b"UIDNEXT")):
-                return  # mail came while the last was being sorted
-            self._client.idle()
-            self._client.idle_check(seconds)
-            self._client.idle_done()
+            if self._can("IDLE"):
+                self._selected = None
+                self._select("INBOX")
+                if self._inbox_next not in (None, self._state.get(b"UIDNEXT")):
+                    return  # mail came while the last was being sorted
+                if self._client.start_idle():
+                    if not self._can("CONDSTORE"):
+                        seconds = min(_LONGER_WAIT_WITHOUT_CONDSTORE * seconds, _LONGEST_IDLE)
+                    if self._client.message_count() == self._state.get(b"EXISTS"):
+                        self._client.idle_check(seconds)
+                    self._client.idle_done()
+                    return
+            time.sleep(seconds)
 
-    def close(self) -> None:
-        with suppress(OSError, imaplib.IMAP4.error):
-            self._client.socket().settimeout(2)
-            self._client.logout()
-        with suppress(OSError):
-            self._client.shutdown()
-
-    def _can(self, capability: str) -> bool:
-        return bool(self._client.has_capability(capability))
-
-    def _log_in(self) -> None:
-        user, secret = self._account.user, self._secret.text
-        try:
-            if self._secret.is_token:
-                self._client.oauth2_login(user, secret)
-            elif (user + secret).isascii() and not self._can("LOGINDISABLED"):
-                self._client.login(user, secret)
-            else:
-                self._client.plain_login(user, secret)
-        except LoginError as error:
-            if isinstance(error.__context__, imaplib.IMAP4.abort):
-                raise error.__context__ from None
-            words = self._words(error)
-            passing = any(code in words for code in ("[UNAVAILABLE]", "[INUSE]", "[LIMIT]"))
-            kind = TemporaryError if passing else HamwiseError
-            what = "token" if self._secret.is_token else "password"
-            raise kind(f"{self._account} refused the login with this {what}: {words}.") from None
-
-    def _namespaces(self) -> tuple[str, tuple[str, ...]]:
-        """How the user's own folders' names start, and how those of other people's do."""
-        if not self._can("NAMESPACE"):
-            return "", ()
-        own, *others = ([prefix for prefix, _ in kind or ()] for kind in self._client.namespace())
-        return own[0] if own else "", tuple(prefix for kind in others for prefix in kind if prefix)
+    def _namespaces(self) -> tuple[str, str, tuple[str, ...]]:
+        """How the user's own folders' names start and are joined, and how other people's start."""
+        own, *others = self._client.namespace() if self._can("NAMESPACE") else [None]
+        prefix, separator = own[0] if own else ("", "")
+        foreign = tuple(start for kind in others for start, _ in kind or () if start)
+        return prefix, separator or "/", foreign
 
     def _select(self, folder: str, writable: bool = False) -> None:
         if self._selected not in ((folder, writable), (folder, True)):
             self._selected = None
             self._state = self._client.select_folder(folder, readonly=not writable)
             self._selected = folder, writable
+
+    def _unselect(self) -> None:
+        """STATUS may lag for an open folder."""
+        selected, self._selected = self._selected, None
+        if selected and self._can("UNSELECT"):
+            self._client.unselect_folder()
+        elif selected:
+            # CLOSE would expunge a folder that is open for writing.
+            self._client.select_folder("INBOX", readonly=True)
+            self._client.close_folder()
+
+    def _flags(self) -> dict[int, int]:
+        """Searches, whose answers are a tenth of the size of each message's FLAGS."""
+        flags = dict.fromkeys(sorted(self._client.uids("UNDELETED")), Flags.READ.value)
+        searches = [("UNSEEN", Flags.READ), ("OR ANSWERED FLAGGED", Flags.VALUED)]
+        for keyword in self._state.get(b"FLAGS", ()):
+            if meaning := KEYWORDS.get(keyword.decode(errors="replace").lower()):
+                searches.append((f"KEYWORD {keyword.decode()}", meaning))
+        for criteria, flag in searches:
+            for uid in self._client.uids(criteria) & flags.keys():
+                flags[uid] = 0 if flag == Flags.READ else flags[uid] | flag.value
+        return flags
 
     def _key(self, uid: int) -> str:
         return f"{self._state.get(b'UIDVALIDITY', 0)}:{uid}"
@@ -221,44 +214,33 @@ class Imap:
         return [uid for key in keys if self._key(uid := int(key.partition(":")[2])) == key]
 
     def _batches(self, folder: str, keys: Sequence[str], size: int) -> Iterator[list[int]]:
+        self._refusals = 0
         for start in range(0, len(keys), size):
-            self._select(folder)
-            yield self._uids(keys[start : start + size])
+            if self._refusals < _MOST_REFUSALS_IN_A_ROW:
+                self._select(folder)
+                yield self._uids(keys[start : start + size])
 
-    def _fetch(self, uids: list[int], items: list[str]) -> dict[int, dict[bytes, Any]]:
+    def _fetch(self, uids: list[int], items: list[str]) -> Iterator[tuple[int, _Items]]:
         """One message that the server cannot give does not hold up the others."""
+        if not uids or self._refusals >= _MOST_REFUSALS_IN_A_ROW:
+            return
         try:
-            answers = self._client.fetch(uids, items)
-        except imaplib.IMAP4.abort:
-            raise
-        except (imaplib.IMAP4.error, RecursionError):
+            with self._talking():
+                answers = self._client.fetch(uids, items)
+        except (RefusedError, RecursionError):
             if len(uids) == 1:
-                return {}
-            return {uid: got for one in uids for uid, got in self._fetch([one], items).items()}
-        # A server may add news of other messages' flags, which IMAPClient 3 passes on.
-        return {uid: answers[uid] for uid in uids if uid in answers}
+                self._refusals += 1
+                return
+            # In another order each time, so that a few bad ones cannot always come first.
+            for uid in random.sample(uids, len(uids)):
+                yield from self._fetch([uid], items)
+        else:
+            self._refusals = 0
+            # A server may add news of other messages' flags, which IMAPClient 3 passes on.
+            yield from ((uid, answers[uid]) for uid in uids if uid in answers)
 
     def _large(self, uid: int) -> bytes:
-        return without_attachments(lambda items: self._fetch([uid], items).get(uid, {}))
-
-    def _words(self, error: BaseException) -> str:
-        """What the server said, without the secret if it repeats that."""
-        return str(error).replace(self._secret.text, "***").removeprefix("b'").rstrip("'.")[:300]
-
-    @contextmanager
-    def _talking(self) -> Iterator[None]:
-        host = f"{self._account.host}:{self._account.port}"
-        try:
-            yield
-        except ssl.SSLCertVerificationError as error:
-            cause = error.verify_message.rstrip(".")
-            raise HamwiseError(
-                f"The TLS certificate of {host} is not trusted ({cause});"
-                " for a private authority, name its certificate in SSL_CERT_FILE."
-            ) from None
-        except (OSError, imaplib.IMAP4.abort) as error:
-            raise TemporaryError(
-                f"The connection to {host} failed: {self._words(error)}."
-            ) from None
-        except imaplib.IMAP4.error as error:
-            raise RefusedError(f"{host} refused a command: {self._words(error)}.") from None
+        """Nothing if any piece is refused, since the rest would pass for the whole."""
+        with suppress(RefusedError), self._talking():
+            return without_attachments(lambda items: self._client.fetch([uid], items).get(uid, {}))
+        return b""

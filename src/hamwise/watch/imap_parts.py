@@ -13,7 +13,7 @@ from imapclient.response_types import BodyData
 
 from hamwise.mail.fields import parameter
 from hamwise.mail.letter import TEXT_LIMIT
-from hamwise.mail.skimmer import skim
+from hamwise.mail.skimmer import reads_body, skim
 
 #: Fetches items of one message.
 Fetch = Callable[[list[str]], dict[bytes, Any]]
@@ -55,7 +55,7 @@ def without_attachments(fetch: Fetch) -> bytes:
     if 0 < len(entities) <= _MOST_PARTS:
         texts = _sections(fetch, {entity.header: _MOST_OF_A_HEADER for entity in entities})
         leaves = [entity for entity in entities if not entity.inner]
-        read = [e for e in leaves if not _is_attachment(texts[e.header], inside=e is not message)]
+        read = [e for e in leaves if reads_body(texts[e.header], inside=e is not message)]
         if len(read) < len(leaves) and all(_is_sound(e, texts[e.header]) for e in entities):
             wanted, room = {}, _MOST_OF_ALL
             for entity in read:
@@ -81,12 +81,6 @@ def _entity(structure: BodyData, header: str, body: str) -> _Entity:
     if kind == b"message/rfc822" and encoding not in (b"base64", b"quoted-printable"):
         return _Entity(header, body, inner=[_message(BodyData.create(structure[8]), f"{body}.")])
     return _Entity(header, body, int(structure[6]))
-
-
-def _is_attachment(header: bytes, inside: bool) -> bool:
-    """Whether the skimmer would pass over the body that follows this header."""
-    enclosure = b"Content-Type: multipart/mixed; boundary=b\n\n--b\n" if inside else b""
-    return bool(skim(enclosure + header).attachments)
 
 
 def _is_sound(entity: _Entity, header: bytes) -> bool:

@@ -2,25 +2,47 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from enum import IntEnum
+from collections.abc import Collection, Iterator, Sequence
+from enum import IntFlag
 from typing import NamedTuple, Protocol
 
-from hamwise.errors import TemporaryError
+from hamwise.errors import HamwiseError, TemporaryError
 from hamwise.mail.letter import Letter
 from hamwise.mail.mailboxes.roles import Folder, Role
 
 #: The folders that are opened.
-WATCHED = (Role.INBOX, Role.JUNK, Role.ARCHIVE, Role.SENT, Role.OTHER)
+WATCHED = (Role.JUNK, Role.INBOX, Role.UNSURE, Role.SENT, Role.ARCHIVE, Role.OTHER)
 
 
-class Regard(IntEnum):
-    """What the flags tell of the user's interest in a message."""
+class Flags(IntFlag):
+    """What a message's flags and keywords say. The numbers are stored."""
 
-    UNREAD = 0
     READ = 1
     #: Answered or flagged.
     VALUED = 2
+    #: Mail programs set these two for the user's button, and also for their own filter's verdict.
+    JUNK = 4
+    NOT_JUNK = 8
+
+
+#: By each keyword in lower case.
+KEYWORDS = {
+    **dict.fromkeys(["$junk", "junk", "$phishing"], Flags.JUNK),
+    **dict.fromkeys(["$notjunk", "notjunk", "nonjunk"], Flags.NOT_JUNK),
+}
+
+
+class Listing(NamedTuple):
+    """A folder as it is now, and what the mailbox can tell of the time since an earlier listing."""
+
+    #: By the key of every message that is not marked as deleted.
+    flags: dict[str, int]
+    #: To be given back for the next listing.
+    cursor: str = ""
+    #: Whether some message has come and gone again in that time.
+    passed_through: bool = False
+    #: The keys that were in the folder by then, whether or not the server showed them.
+    earlier: Collection[str] = ()
 
 
 class Head(NamedTuple):
@@ -29,6 +51,8 @@ class Head(NamedTuple):
     time: float
     #: Its header, or at least `HEAD_FIELDS`.
     letter: Letter
+    #: When it was put in this folder, if the mailbox says. A change of flags may make this later.
+    saved: float | None = None
 
 
 #: Mail is recognised by the first fields; the others tell whom the user writes to.
@@ -48,16 +72,40 @@ class RefusedError(TemporaryError):
     """The mailbox can be reached, but would not do one thing."""
 
 
+class ThrottledError(TemporaryError):
+    """The server wants to be left alone, for `seconds` if it says how long."""
+
+    def __init__(self, sentence: str, seconds: float) -> None:
+        super().__init__(sentence)
+        self.seconds = seconds
+
+
+class LoginRefusedError(HamwiseError):
+    """The password or the token is wrong."""
+
+
+class CertificateError(HamwiseError):
+    """The server's certificate is not trusted."""
+
+    def __init__(self, sentence: str, fingerprint: str) -> None:
+        super().__init__(sentence)
+        #: The SHA-256 of the certificate that it showed, as `watch_certificate` takes it.
+        self.fingerprint = fingerprint
+
+
 class Mailbox(Protocol):
-    """A key names a message within its folder. Reading passes over those that have gone."""
+    """A key names a message within its folder.
+
+    Reading passes over a message that has gone, or that cannot be had just now. The next listing
+    tells which of the two it was.
+    """
 
     def folders(self) -> list[Folder]: ...
 
     def stamp(self, folder: str) -> str:
-        """Differs whenever the folder's listing does; empty if that cannot be told cheaply."""
+        """Differs if the folder is worth listing again; empty if that cannot be told cheaply."""
 
-    def listing(self, folder: str) -> dict[str, Regard]:
-        """The key of every message that is not marked as deleted."""
+    def listing(self, folder: str, cursor: str = "") -> Listing: ...
 
     def heads(self, folder: str, keys: Sequence[str]) -> Iterator[Head]: ...
 
@@ -66,8 +114,10 @@ class Mailbox(Protocol):
     def move(self, folder: str, key: str, target: str, copied: bool = False) -> bool:
         """False if it has gone. With `copied`, finish a move whose copy is in `target` already."""
 
-    def create_junk(self) -> str:
-        """Make a Junk folder, and give its name."""
+    def add_keyword(self, folder: str, key: str, keyword: str) -> None: ...
+
+    def create(self, path: Sequence[str]) -> None:
+        """Make a folder, and subscribe to it."""
 
     def wait(self, seconds: float) -> None:
         """Return when the inbox changes, or the time is up."""

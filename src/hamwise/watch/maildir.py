@@ -9,12 +9,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import BinaryIO, TypeVar
 
-from hamwise.errors import HamwiseError
+from xxhash import xxh3_64_hexdigest
+
+from hamwise.errors import HamwiseError, describe
 from hamwise.mail.letter import Letter
-from hamwise.mail.mailboxes.roles import Folder, Role, path_of, role_of
+from hamwise.mail.mailboxes.roles import Folder, Role, encoded, path_of, role_of
 from hamwise.mail.skimmer import skim, skim_file
 from hamwise.store.files import make_folder, sync_folder
-from hamwise.watch.mailbox import Head, RefusedError, Regard
+from hamwise.watch import keywords
+from hamwise.watch.mailbox import Flags, Head, Listing, RefusedError
 
 Result = TypeVar("Result")
 
@@ -26,6 +29,7 @@ _END_OF_HEADER = re.compile(rb"\n\r?\n")
 _MOST_HEADER_BYTES = 1 << 20
 _CLOCK_STEP_SECONDS = 2.0  # of the coarsest file system
 _SECONDS_BETWEEN_LOOKS = 0.5
+_FLAGS = {"S": Flags.READ, "R": Flags.VALUED, "F": Flags.VALUED}
 
 
 class Maildir:
@@ -53,18 +57,24 @@ class Maildir:
         settled = time.time() - max(times) / 1e9 > _CLOCK_STEP_SECONDS
         return str(times) if settled else ""
 
-    def listing(self, folder: str) -> dict[str, Regard]:
-        regards = {}
-        for key, file in self._files(folder, afresh=True).items():
-            flags = file[len("cur/") + len(key) :]
-            if "T" not in flags:
-                valued = "R" in flags or "F" in flags
-                regards[key] = Regard.VALUED if valued else Regard("S" in flags)
-        return regards
+    def listing(self, folder: str, cursor: str = "") -> Listing:
+        """Mail has passed through a folder that has changed, and yet holds the same files."""
+        times, files = self._times(folder), self._files(folder, afresh=True)
+        meanings = _FLAGS | keywords.meanings(self._path(folder))
+        flags = {}
+        for key, file in files.items():
+            letters = file[len("cur/") + len(key) :]
+            if "T" not in letters:
+                flags[key] = sum({meanings[c].value for c in letters if c in meanings})
+        content = xxh3_64_hexdigest(os.fsencode("/".join(sorted(files.values()))))
+        now = f"{content} {times}"
+        return Listing(flags, now, now != cursor and cursor.startswith(content))
 
     def heads(self, folder: str, keys: Sequence[str]) -> Iterator[Head]:
-        for key, (when, letter) in self._read(folder, keys, _head):
-            yield Head(key, when, letter)
+        for key, (status, letter) in self._read(folder, keys, _head):
+            # A rename changes a file's ctime. That of a synchroniser's file tells of the download.
+            saved = status.st_mtime if _REMOTE_UID.search(key) else status.st_ctime
+            yield Head(key, status.st_mtime, letter, saved)
 
     def letters(self, folder: str, keys: Sequence[str]) -> Iterator[tuple[str, Letter]]:
         return self._read(folder, keys, skim_file)
@@ -93,16 +103,28 @@ class Maildir:
         sync_folder(self._path(target, box))
         return True
 
-    def create_junk(self) -> str:
-        name = "Junk" if self._inbox else ".Junk"
+    def add_keyword(self, folder: str, key: str, keyword: str) -> None:
+        try:
+            letter = keywords.letter_for(keyword, self._path(folder))
+            if file := self._files(folder, afresh=True).get(key):
+                _, separator, flags = _parts(file[len("cur/") :])
+                name = key + (separator or ":2,") + "".join(sorted({*flags, letter}))
+                with suppress(FileNotFoundError):
+                    os.rename(self._path(folder, file), self._path(folder, "cur", name))
+                self._listed = None
+        except OSError as error:
+            raise RefusedError(f"No keyword can be set: {describe(error)}") from error
+
+    def create(self, path: Sequence[str]) -> None:
+        parts = [encoded(part) for part in path]
+        name = "/".join(parts) if self._inbox else "." + ".".join(parts)
         for box in ("tmp", *_BOXES):
             make_folder(self._path(name, box))
         # Dovecot's list. Most mail programs hide a folder that is not in it.
         with suppress(OSError):
             flags = os.O_WRONLY | os.O_APPEND | os.O_NOFOLLOW
-            with open(os.open(self._path("subscriptions"), flags), "wb") as subscriptions:
-                subscriptions.write(b"Junk\n")
-        return name
+            with open(os.open(self._path("subscriptions"), flags), "w") as subscriptions:
+                subscriptions.write("\t".join(parts) + "\n")
 
     def wait(self, seconds: float) -> None:
         end = time.monotonic() + seconds
@@ -144,7 +166,6 @@ class Maildir:
     def _read(
         self, folder: str, keys: Sequence[str], reader: Callable[[BinaryIO], Result]
     ) -> Iterator[tuple[str, Result]]:
-        denied, wanted = 0, len(keys)
         # A mail program renames a file to change its flags, so the missing get a second look.
         for afresh in (False, True):
             files, missing = self._files(folder, afresh) if keys else {}, []
@@ -155,9 +176,7 @@ class Maildir:
                 except (KeyError, FileNotFoundError):
                     missing.append(key)
                 except PermissionError:
-                    denied += 1
-                    if denied == wanted > 1:  # one stray file must not hold up the rest
-                        raise
+                    pass  # it stays pending, and does not hold up the rest
                 else:
                     yield key, result
             keys = missing
@@ -205,11 +224,11 @@ def _places(ending: str) -> set[tuple[str, str]]:
     return {(box, end) for box in _BOXES for end in (ending, "", ":2,", ":2,S")}
 
 
-def _head(file: BinaryIO) -> tuple[float, Letter]:
+def _head(file: BinaryIO) -> tuple[os.stat_result, Letter]:
     start = b""
     while len(start) < _MOST_HEADER_BYTES and (piece := file.read(max(len(start), 4096))):
         start += piece
         if end := _END_OF_HEADER.search(start, 8):
             start = start[: end.end()]
             break
-    return os.fstat(file.fileno()).st_mtime, skim(start)
+    return os.fstat(file.fileno()), skim(start)

@@ -3,40 +3,36 @@
 from __future__ import annotations
 
 import os
-import time
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from sqlite3 import Row
 
-from hamwise.filter import Filter
 from hamwise.filter.safe_senders import note_sent
-from hamwise.mail.fields import readable
 from hamwise.mail.letter import Letter
-from hamwise.mail.mailboxes.roles import Folder, Role, with_roles
-from hamwise.store.journal import SHARED
-from hamwise.verdict import HAM, SPAM
-from hamwise.watch.mailbox import Mailbox
-from hamwise.watch.memory import Memory, Task
-from hamwise.watch.rules import Rules
-from hamwise.watch.safety import clearance
-from hamwise.watch.survey import Survey
-from hamwise.watch.teacher import Teacher, read
+from hamwise.mail.mailboxes.roles import Folder, Role, called
+from hamwise.verdict import HAM, SPAM, UNSURE, Verdict
+from hamwise.watch.job import MOVED, Job, described, read
+from hamwise.watch.mailbox import Flags, Mailbox, RefusedError
+from hamwise.watch.rules import DAY, Rules
+from hamwise.watch.safety import LOOKS_LIKE_SPAM, may_move_mail
+from hamwise.watch.schema import Task
+from hamwise.watch.survey import Survey, remembered_digest
+from hamwise.watch.teacher import Teacher
 
-
-@dataclass
-class Job:
-    """All that outlasts a connection."""
-
-    filter: Filter
-    memory: Memory
-    #: Tells the user a sentence, which may hold text from mail.
-    say: Callable[[str], None]
-    user: str = SHARED
-    dry: bool = False
-    #: See `Rules`.
-    patience: float = 0.0
-    clock: Callable[[], float] = time.time
+_ROLES = {
+    Role.INBOX: "Inbox",
+    Role.JUNK: "Junk",
+    Role.ARCHIVE: "Archive",
+    Role.OTHER: "Own folders, whose read mail is ham",
+    Role.SENT: "Sent",
+    Role.UNSURE: "Unsure",
+    Role.TRASH: "Trash",
+    Role.DRAFTS: "Drafts",
+    Role.VIEW: "Views of other folders, or no mail",
+    Role.IGNORED: "Ignored",
+}
+_MOVING = {Role.JUNK: Task.MOVING, Role.UNSURE: Task.MOVING_UNSURE}
+# So many messages may be damaged on the server. With more, lessons that matter may be missing.
+_FEW_REFUSED = 10
 
 
 class Sorter:
@@ -44,120 +40,189 @@ class Sorter:
         self._mailbox = mailbox
         self._job = job
         self._memory = job.memory
-        self._teacher = Teacher(mailbox, job.memory, job.filter, job.user)
+        self._settings = job.source.settings
+        self._teacher = Teacher(mailbox, job)
         on_sent = partial(note_sent, owner=job.user, journal=job.filter.journal)
         self._survey = Survey(mailbox, job.memory, on_sent)
-        self._rules = Rules(job.memory, job.filter.settings.watch_limit, job.patience)
-        self._junk: Folder | None = None
-        self._said: set[str] = set()
+        self._rules = Rules(job.memory, self._settings.watch_limit, job.move_gap)
 
     def sort(self) -> None:
         """After a move it looks again, to see the message arrive before the user can take it."""
+        job = self._job
+        try:
+            self.learn()
+            while self._judge_new_mail(may_move_mail(job)):
+                self.learn()
+        finally:
+            job.say_reviews()
+        if waiting := self._refused("task = :judge AND found < :now - :gap OR due <= :now", 0):
+            job.say_once(f"{waiting} of the messages cannot be read now, and will be tried again.")
+        if not job.dry:
+            job.filter.settle()
+
+    def learn(self) -> None:
         self._look()
-        while self._move_spam(self._learn_and_check()):
-            self._look()
-        if not self._job.dry:
-            self._job.filter.settle()
+        self._teacher.teach(self._job.clock())
+        self._stop_if_much_is_refused("due <= :now AND due > :since OR task = :teach")
 
     def _look(self) -> None:
-        settings = self._job.filter.settings
-        folders = with_roles(self._mailbox.folders(), settings.watch_junk, settings.watch_ignore)
-        self._junk = folders[0] if folders[0].role == Role.JUNK else None
-        if not self._memory.fact("started"):
+        job = self._job
+        self._rules.before_look()
+        folders = job.source.with_roles(self._mailbox.folders())
+        job.folders = {folder.name: folder for folder in folders}
+        if not self._memory.fact("introduced"):
             self._introduce(folders)
-        now = self._job.clock()
+        self._rules.also_sorted = self._also_sorted(folders)
+        now = job.clock()
         changes = self._survey.look(folders, now)
-        for sentence in set(changes.refusals) - self._said:
-            self._said.add(sentence)
-            self._job.say(sentence)
-        for copy in self._memory.with_task(Task.MOVING):
-            self._resume_move(copy, copy["id"] in changes.gone, now)
+        for sentence in changes.refusals:
+            job.say_once(sentence)
+        self._stop_if_much_is_refused("0")
+        gone = set(changes.gone)
+        for role, task in _MOVING.items():
+            for copy in self._memory.with_task(task):
+                self._resume_move(copy, role, copy["id"] in gone, now)
         self._rules.apply(changes, now)
 
     def _introduce(self, folders: list[Folder]) -> None:
-        for role in (Role.JUNK, Role.ARCHIVE, Role.SENT, Role.TRASH, Role.IGNORED):
-            if names := ["/".join(folder.path) for folder in folders if folder.role == role]:
-                more = f" and {len(names) - 8} more" * (len(names) > 8)
-                self._job.say(f"{role.title()}: {', '.join(names[:8])}{more}")
-        if self._junk is None:
+        for role, title in _ROLES.items():
+            if names := [str(folder) for folder in folders if folder.role == role]:
+                self._job.say(f"{title}: {', '.join(names)}")
+        if self._folder(Role.JUNK) is None:
             self._job.say(
                 "No Junk folder was found. Name yours with --junk, or one is made when needed."
             )
+        with self._memory.db:
+            self._memory.set_fact("introduced", "yes")
 
-    def _learn_and_check(self) -> float | None:
-        job = self._job
-        if tally := self._teacher.teach(job.clock()):
-            verb = "Would learn" if job.dry else "Learnt"
-            job.say(f"{verb} {tally[HAM]} ham and {tally[SPAM]} spam.")
-        return clearance(job.filter, job.user, self._memory, job.say)
+    def _also_sorted(self, folders: list[Folder]) -> set[bytes]:
+        names = set()
+        for name in self._settings.watch_sort:
+            found = [f for f in called(name, folders) if f.role in (Role.OTHER, Role.INBOX)]
+            names |= {os.fsencode(folder.name) for folder in found}
+            if not found:
+                self._job.say_once(f"There is no own folder {name!r} to sort.")
+        return names
 
-    def _move_spam(self, caution: float | None) -> bool:
-        """Whether another round is needed."""
-        now = self._job.clock()
-        waiting = [copy for copy in self._memory.with_task(Task.JUDGE) if not copy["gone"]]
-        allowed = [
-            (copy, caution is not None and self._rules.may_move(copy, now)) for copy in waiting
-        ]
-        done = {copy["id"] for copy, may in allowed if may is not None}
-        spam: dict[bytes, tuple[Row, str]] = {}
-        for copy, letter in read(self._mailbox, (copy for copy, may in allowed if may)):
-            if self._is_spam(letter, caution or 0.0):
-                done.discard(copy["id"])
+    def _refused(self, also: str, since: float) -> int:
+        """How many messages are still unread, because the mailbox would not give them."""
+        query = f"""SELECT count(*) FROM copies
+            WHERE gone IS NULL AND (mark = x'' AND found > :since OR {also})"""
+        values = {"now": self._job.clock(), "since": since, "gap": self._job.move_gap}
+        values |= {"judge": Task.JUDGE, "teach": Task.TEACH}
+        return int(self._memory.db.execute(query, values).fetchone()[0])
+
+    def _stop_if_much_is_refused(self, also: str) -> None:
+        """For a day at most, so that damaged messages cannot stop the sorting for good."""
+        if (waiting := self._refused(also, self._job.clock() - DAY)) > _FEW_REFUSED:
+            raise RefusedError(
+                f"{waiting} messages in {self._job.source.address} cannot be read now."
+            )
+
+    def _judge_new_mail(self, may_move: bool) -> bool:
+        """Whether anything was moved."""
+        now, moved = self._job.clock(), set()
+        reasons = {
+            copy["id"]: (copy, why)
+            for copy in self._memory.with_task(Task.JUDGE)
+            if not copy["gone"] and (why := self._rules.why_it_stays(copy, now)) is not None
+        }
+        waiting = [copy for copy, _ in reasons.values()]
+        for start in range(0, len(waiting), 100):
+            for copy, letter in list(read(self._mailbox, waiting[start : start + 100])):
                 # Identical twins go one a round, so that each copy in Junk has one explanation.
-                spam.setdefault(copy["mark"], (copy, _described(letter)))
-        with self._memory.db:
-            for number in done:
-                self._memory.change(number, task=Task.NONE)
-        if spam and self._junk is None and not self._job.dry:
-            self._job.say(f"Made the folder {self._mailbox.create_junk()}.")
-            self._look()
-        moved = False
-        for copy, description in spam.values():
-            if self._job.dry:
-                self._job.say(f"Would move to Junk: {description}")
-            elif self._move(copy):
-                self._job.say(f"Moved to Junk: {description}")
-                moved = True
-        return moved
+                why = reasons[copy["id"]][1]
+                if copy["mark"] not in moved and self._judge(copy, letter, why, may_move):
+                    moved.add(copy["mark"])
+        return bool(moved)
 
-    def _is_spam(self, letter: Letter, caution: float) -> bool:
+    def _judge(self, copy: Row, letter: Letter, why_it_stays: str, may_move: bool) -> bool:
         job = self._job
-        taught = job.filter.label_of(letter, job.user)
-        if taught == HAM or (not taught and self._memory.taught_as_spam(letter.digest) is False):
-            return False
         verdict = job.filter.classify(letter, job.user)
-        return verdict.label == SPAM and verdict.score >= verdict.threshold + caution
-
-    def _move(self, copy: Row, copied: bool = False) -> bool:
-        if self._junk is None:
-            return False
-        self._memory.note_filed(copy)
+        action, review = f"left in {job.place(copy)}", ""
+        if verdict.label != HAM and self._was_ham(letter):
+            action += ", since it was taught as ham"
+        elif why_it_stays and verdict.label == SPAM:
+            action += f", since {why_it_stays}"
+            review = "" if copy["flags"] & (Flags.JUNK | Flags.VALUED) else LOOKS_LIKE_SPAM
+        elif may_move and not why_it_stays:
+            if verdict.label == SPAM:
+                return self._put_away(copy, letter, verdict, Role.JUNK)
+            if verdict.label == UNSURE and not job.is_safe(letter, verdict):
+                action += self._mark_unsure(copy, letter)
+                if self._settings.watch_unsure_folder:
+                    return self._put_away(copy, letter, verdict, Role.UNSURE)
+        job.record(copy["mark"], letter, verdict, action, review)
         with self._memory.db:
-            self._memory.change(copy["id"], task=Task.MOVING)
+            self._memory.change(copy["id"], task=Task.NONE)
+        return False
+
+    def _was_ham(self, letter: Letter) -> bool:
+        """Even if that lesson has been taken back since."""
+        taught = self._job.filter.label_of(letter, self._job.user)
+        return taught == HAM or (
+            not taught and self._memory.taught_as_spam(remembered_digest(letter)) is False
+        )
+
+    def _mark_unsure(self, copy: Row, letter: Letter) -> str:
+        """The words to add to the history, if it is marked."""
+        if not (keyword := self._settings.watch_unsure_keyword):
+            return ""
+        if self._job.dry:
+            self._job.say(f"Would mark {keyword}: {described(letter)}")
+            return ""
+        try:
+            self._mailbox.add_keyword(os.fsdecode(copy["name"]), os.fsdecode(copy["key"]), keyword)
+        except RefusedError as refusal:  # many servers keep no keywords, and spam must still go
+            self._job.say_once(str(refusal))
+            return ""
+        return f", and marked {keyword}"
+
+    def _put_away(self, copy: Row, letter: Letter, verdict: Verdict, role: Role) -> bool:
+        job = self._job
+        name = "Junk" if role == Role.JUNK else self._settings.watch_unsure_folder
+        if job.dry:
+            job.say(f"Would move to {name}: {described(letter)}")
+            job.counts[MOVED] += 1
+            return False
+        if self._folder(role) is None:
+            self._mailbox.create(name.split("/"))
+            job.say(f"Made the folder {name}.")
+            self._look()
+        if not self._move(copy, role):
+            return False
+        job.say(f"Moved to {name}: {described(letter)}")
+        job.record(copy["mark"], letter, verdict, f"moved to {name}")
+        job.counts[MOVED] += 1
+        return True
+
+    def _folder(self, role: Role) -> Folder | None:
+        return next((f for f in self._job.folders.values() if f.role == role), None)
+
+    def _move(self, copy: Row, role: Role, copied: bool = False) -> bool:
+        if (target := self._folder(role)) is None:
+            return False
+        if role == Role.JUNK:
+            self._memory.note_filed(copy)
+        with self._memory.db:
+            self._memory.change(copy["id"], task=_MOVING[role])
         folder, key = os.fsdecode(copy["name"]), os.fsdecode(copy["key"])
-        moved = self._mailbox.move(folder, key, self._junk.name, copied)
+        moved = self._mailbox.move(folder, key, target.name, copied)
         with self._memory.db:
             if moved:
-                self._rules.note_own_move(copy, os.fsencode(self._junk.name), self._job.clock())
+                self._rules.note_own_move(copy, target.name, self._job.clock())
             elif not copied:
                 self._memory.change(copy["id"], task=Task.JUDGE)
         return moved
 
-    def _resume_move(self, copy: Row, gone: bool, now: float) -> None:
+    def _resume_move(self, copy: Row, role: Role, gone: bool, now: float) -> None:
         """After a kill or a lost connection, the mailbox shows how far the move came."""
-        twins = self._memory.twins(copy)
-        copied = any(t["role"] == Role.JUNK and t["task"] == Task.ARRIVED for t in twins)
-        if copied and not self._job.dry and self._move(copy, copied=True):
+        twins, target = self._memory.twins(copy), self._folder(role)
+        copied = any(twin["role"] == role and twin["task"] == Task.ARRIVED for twin in twins)
+        if copied and not self._job.dry and self._move(copy, role, copied=True):
             return
         with self._memory.db:
-            if gone and self._junk:
-                self._rules.note_own_move(copy, os.fsencode(self._junk.name), now)
+            if gone and target:
+                self._rules.note_own_move(copy, target.name, now)
             else:
                 self._memory.change(copy["id"], task=Task.JUDGE)
-
-
-def _described(letter: Letter) -> str:
-    sender, subject = (
-        readable(letter.value(name)).decode(errors="replace")[:80] for name in (b"from", b"subject")
-    )
-    return f"{subject or '(no subject)'} (from {sender or 'nobody'})"

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from sqlite3 import Row
 
 from xxhash import xxh3_128_digest
 
 from hamwise.mail.letter import Letter
 from hamwise.mail.mailboxes.roles import Folder, Role
-from hamwise.watch.mailbox import NAMING_FIELDS, WATCHED, Head, Mailbox, RefusedError, Regard
-from hamwise.watch.memory import Memory, Task
+from hamwise.watch.mailbox import NAMING_FIELDS, WATCHED, Head, Mailbox, RefusedError
+from hamwise.watch.memory import Memory
+from hamwise.watch.schema import Sign, Task
 
-_COPIES_A_COMMIT = 2000
+_HEADS_A_COMMIT = 2000
+# A delivery takes less than the first. Two deliveries overtake each other by less than the second.
+_LATE_SECONDS, _OUT_OF_ORDER_SECONDS = 5, 300
 
 
 @dataclass
@@ -22,13 +25,16 @@ class Changes:
     """What a look found, beside the new copies, which are stored as it goes."""
 
     gone: list[int] = field(default_factory=list)
-    regards: dict[int, Regard] = field(default_factory=dict)
+    flags: dict[int, int] = field(default_factory=dict)
     stamps: dict[int, str] = field(default_factory=dict)
     #: A sentence for each folder that could not be opened.
     refusals: list[str] = field(default_factory=list)
 
 
 class Survey:
+    """Lists every folder before it reads any header, so that a server that stops answering
+    halfway cannot blur which mail was there first."""
+
     def __init__(
         self, mailbox: Mailbox, memory: Memory, on_sent: Callable[[list[Letter]], object]
     ) -> None:
@@ -40,37 +46,40 @@ class Survey:
     def look(self, folders: Sequence[Folder], now: float) -> Changes:
         changes = Changes()
         known = self._register(folders)
+        watched = [name for role in WATCHED for name in known if known[name]["role"] == role]
         stamps: dict[str, str] = {}
-        refused: dict[str, RefusedError] = {}
+
+        def take_stamp(name: str) -> None:
+            stamps[name] = self._mailbox.stamp(name)
+
+        def compare(name: str) -> None:
+            if not stamps[name] or stamps[name] != known[name]["stamp"]:
+                self._compare(name, known[name], now, changes)
+                changes.stamps[known[name]["id"]] = stamps[name]
+
         # All stamps come before any listing, so that no change can fall between the two.
-        for name, row in known.items():
-            try:
-                stamps[name] = "" if row["role"] not in WATCHED else self._mailbox.stamp(name)
-            except RefusedError as error:
-                refused[name] = error
-        for name, stamp in stamps.items():
-            row = known[name]
-            try:
-                if row["role"] in WATCHED and (not stamp or stamp != row["stamp"]):
-                    self._compare(name, row, now, changes)
-                    changes.stamps[row["id"]] = stamp
-            except RefusedError as error:
-                refused[name] = error
-        for name, refusal in refused.items():
-            if known[name]["role"] in (Role.INBOX, Role.JUNK):
-                raise refusal
-            changes.refusals.append(f"The folder {name} is passed over. {refusal}")
+        for step in (take_stamp, compare, lambda name: self._read_heads(name, known[name])):
+            for name in list(watched):
+                try:
+                    step(name)
+                except RefusedError as refusal:
+                    if known[name]["role"] in (Role.INBOX, Role.JUNK):
+                        raise
+                    watched.remove(name)
+                    changes.refusals.append(f"The folder {name} is passed over. {refusal}")
         names = {os.fsencode(name) for name in known}
         for number, name in self._db.execute("SELECT id, name FROM folders").fetchall():
             if name not in names:
-                changes.gone += self._present(number)
+                query = "SELECT id FROM copies WHERE folder = ? AND gone IS NULL"
+                changes.gone += [copy for (copy,) in self._db.execute(query, (number,))]
                 changes.stamps[number] = ""
         return changes
 
-    def _register(self, folders: Sequence[Folder]) -> dict[str, sqlite3.Row]:
+    def _register(self, folders: Sequence[Folder]) -> dict[str, Row]:
         """Each folder's row. One whose role has changed starts again, as on a first run."""
         rows = {}
         query = "SELECT * FROM folders WHERE name = ?"
+        first_run = not self._db.execute("SELECT 1 FROM folders").fetchone()
         with self._db:
             for folder in folders:
                 name = os.fsencode(folder.name)
@@ -80,68 +89,94 @@ class Survey:
                         self._db.execute("DELETE FROM copies WHERE folder = ?", (row["id"],))
                     self._db.execute(
                         "REPLACE INTO folders (name, role, old) VALUES (?, ?, ?)",
-                        (name, folder.role, row is not None or not self._memory.fact("started")),
+                        (name, folder.role, row is not None or first_run),
                     )
                     row = self._db.execute(query, (name,)).fetchone()
                 rows[folder.name] = row
         return rows
 
-    def _present(self, folder: int) -> list[int]:
-        query = "SELECT id FROM copies WHERE folder = ? AND gone IS NULL"
-        return [number for (number,) in self._db.execute(query, (folder,))]
-
-    def _compare(self, name: str, folder: sqlite3.Row, now: float, changes: Changes) -> None:
-        new = self._mailbox.listing(name)
-        query = "SELECT id, key, regard FROM copies WHERE folder = ? AND gone IS NULL"
-        for number, key, before in self._db.execute(query, (folder["id"],)):
-            regard = new.pop(os.fsdecode(key), None)
-            if regard is None:
+    def _compare(self, name: str, folder: Row, now: float, changes: Changes) -> None:
+        listing = self._mailbox.listing(name, folder["cursor"])
+        new, never_read = listing.flags, []
+        query = "SELECT id, key, flags, mark FROM copies WHERE folder = ? AND gone IS NULL"
+        for number, key, before, mark in self._db.execute(query, (folder["id"],)):
+            flags = new.pop(os.fsdecode(key), None)
+            if flags is None and not mark:
+                never_read.append((number,))
+            elif flags is None:
                 changes.gone.append(number)
-            elif regard != before:
-                changes.regards[number] = regard
-        old, keys = folder["old"], list(new)
-        task = Task.OLD if old else Task.ARRIVED
-        for start in range(0, len(keys), _COPIES_A_COMMIT):
-            rows = [
-                (folder["id"], os.fsencode(key), mark, time, new[key], task, now, old)
-                for key, mark, time in self._marks(
-                    name, keys[start : start + _COPIES_A_COMMIT], folder["role"]
-                )
-            ]
-            with self._db:
-                self._db.executemany(
-                    "INSERT INTO copies (folder, key, mark, time, regard, task, found, placed)"
-                    " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                    rows,
-                )
+            elif flags != before:
+                changes.flags[number] = flags
+        old = folder["old"]
+        shared = folder["id"], Task.OLD if old else Task.ARRIVED, now, old
+        with self._db:
+            self._db.executemany("DELETE FROM copies WHERE id = ?", never_read)
+            self._db.executemany(
+                "INSERT INTO copies (folder, task, found, placed, key, flags, signs, mark, time)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, x'', 0)",
+                (
+                    (*shared, os.fsencode(key), flags, Sign.SLID_IN * (key in listing.earlier))
+                    for key, flags in new.items()
+                ),
+            )
+            self._db.execute(
+                "UPDATE folders SET old = 0, cursor = ?1, passed_through = passed_through OR ?2"
+                " WHERE id = ?3 AND (old OR cursor != ?1 OR ?2)",
+                (listing.cursor, listing.passed_through or bool(never_read), folder["id"]),
+            )
 
-    def _marks(self, folder: str, keys: list[str], role: str) -> Iterator[tuple[str, bytes, float]]:
-        """Each message's key, mark and time.
+    def _read_heads(self, name: str, folder: Row) -> None:
+        """What cannot be read now keeps its empty mark, and is asked for again next time."""
+        query = "SELECT key, id FROM copies WHERE mark = x'' AND +folder = ? AND gone IS NULL"
+        unread = {os.fsdecode(key): n for key, n in self._db.execute(query, (folder["id"],))}
+        if not unread:
+            return
+        query = "SELECT max(time) FROM copies WHERE folder = ? AND id < ?"
+        newest = self._db.execute(query, (folder["id"], min(unread.values()))).fetchone()[0] or 0
+        keys = sorted(unread, key=unread.__getitem__)
+        for start in range(0, len(keys), _HEADS_A_COMMIT):
+            rows, sent = [], []
+            try:
+                for head, mark in self._marks(name, keys[start : start + _HEADS_A_COMMIT], folder):
+                    late = _is_late(head, newest)
+                    newest = max(newest, head.time)
+                    rows.append((mark, head.time, Sign.LATE * late, unread[head.key]))
+                    if folder["role"] == Role.SENT:
+                        sent.append(head.letter)
+            finally:  # also if the server stops halfway
+                if sent:
+                    self._on_sent(sent)
+                with self._db:
+                    update = "UPDATE copies SET mark = ?, time = ?, signs = signs | ? WHERE id = ?"
+                    self._db.executemany(update, rows)
 
-        A mark is a hash of a few header fields, so that old mail need not be downloaded. They
-        include the user's own server's Received line, which a move keeps and no sender can forge.
+    def _marks(self, name: str, keys: list[str], folder: Row) -> Iterator[tuple[Head, bytes]]:
+        """A mark is a hash of a few header fields, so that old mail need not be downloaded.
+
+        They include the user's own server's Received line, which a move keeps and no sender can
+        forge. Mail without a Message-ID is told apart by its text too.
         """
-        unread = set(keys)
-        nameless: dict[str, tuple[bytes, float]] = {}
-        sent = []
-        for head in self._mailbox.heads(folder, keys):
-            unread.discard(head.key)
-            if role == Role.SENT:
-                sent.append(head.letter)
-            if head.letter.value(b"message-id") or role == Role.SENT:
-                yield head.key, _mark(head), head.time
+        nameless: dict[str, Head] = {}
+        for head in self._mailbox.heads(name, keys):
+            if head.letter.value(b"message-id") or folder["role"] == Role.SENT:
+                yield head, _mark(head)
             else:
-                nameless[head.key] = _mark(head), head.time
-        if sent:
-            self._on_sent(sent)
-        for key, letter in self._mailbox.letters(folder, list(nameless)):
-            mark, time = nameless.pop(key)
-            yield key, xxh3_128_digest(mark + letter.digest), time
-        # What cannot be read is noted all the same, or it would pass for new mail later.
-        for key in (*unread, *nameless):
-            yield key, os.urandom(16), 0
+                nameless[head.key] = head
+        for key, letter in self._mailbox.letters(name, list(nameless)) if nameless else ():
+            yield nameless[key], xxh3_128_digest(_mark(nameless[key]) + remembered_digest(letter))
+
+
+def remembered_digest(letter: Letter) -> bytes:
+    """The digest as the first release gave it, so that its memory still matches."""
+    return letter.former_digest or letter.digest
 
 
 def _mark(head: Head) -> bytes:
     values = b"\0".join([head.letter.value(name) for name in NAMING_FIELDS])
     return xxh3_128_digest(values.replace(b" ", b""))
+
+
+def _is_late(head: Head, newest_before_it: float) -> bool:
+    if head.saved is not None:
+        return head.saved - head.time > _LATE_SECONDS
+    return newest_before_it - head.time > _OUT_OF_ORDER_SECONDS

@@ -1,99 +1,264 @@
-"""Giving the filter the lessons that the rules have found."""
+"""Giving the filter the lessons that the rules have found, unless there is a reason to doubt them.
+
+What the user does to a message is their word. That a message lies somewhere is only a hint, so it
+is a lesson only if the filter does not say the opposite; else it is listed for review.
+"""
 
 from __future__ import annotations
 
-import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import groupby
 from sqlite3 import Row
 
-from hamwise.filter.filter import Filter, record_of
+from hamwise.errors import TemporaryError
+from hamwise.filter.filter import record_of
 from hamwise.mail.letter import Letter
 from hamwise.mail.mailboxes.roles import Role
-from hamwise.store.batch import Batch
-from hamwise.store.journal import Record
-from hamwise.verdict import HAM, SPAM
-from hamwise.watch.mailbox import Mailbox
-from hamwise.watch.memory import Memory, Task
+from hamwise.verdict import HAM, SPAM, UNSURE, Verdict
+from hamwise.watch import safety
+from hamwise.watch.job import Job, described, read
+from hamwise.watch.mailbox import Flags, Mailbox
+from hamwise.watch.safety import FIRST_RUN, KEPT, LOOKS_GOOD, LOOKS_LIKE_SPAM
+from hamwise.watch.schema import Sign, Task
+from hamwise.watch.survey import remembered_digest
 
+#: How a lesson came about, beside `FIRST_RUN` and `KEPT`.
+MOVE, VALUED = "move", "reply or flag"
 
-def read(mailbox: Mailbox, copies: Iterable[Row]) -> Iterator[tuple[Row, Letter]]:
-    """The letter of each copy that is still there, folder by folder."""
-    by_folder: dict[str, dict[str, Row]] = defaultdict(dict)
-    for copy in copies:
-        if not copy["gone"]:
-            by_folder[os.fsdecode(copy["name"])][os.fsdecode(copy["key"])] = copy
-    for folder, by_key in by_folder.items():
-        for key, letter in mailbox.letters(folder, list(by_key)):
-            yield by_key[key], letter
+_AT_ONCE = 250
+_SURELY_HAM = 0.02  # as a probability of spam
+# An own folder with more mail than this that looks like spam may be a Trash or a Junk folder.
+_FEW_DOUBTS, _MOST_DOUBTS_A_HAM = 3, 1 / 3
+
+_Mail = list[tuple[Row, Letter]]
 
 
 class Teacher:
-    def __init__(self, mailbox: Mailbox, memory: Memory, filter: Filter, user: str) -> None:
+    """A copy keeps its task until it has been read, so a server's refusal only puts it off."""
+
+    def __init__(self, mailbox: Mailbox, job: Job) -> None:
         self._mailbox = mailbox
-        self._memory = memory
-        self._filter = filter
-        self._user = user
+        self._job = job
+        self._memory = job.memory
+        self._filter = job.filter
+        self._learnt: Counter[str] = Counter()
 
-    def teach(self, now: float) -> Counter[str]:
-        """Counts the lessons of each class that changed something.
+    def teach(self, now: float) -> None:
+        job, with_task = self._job, self._memory.with_task
+        self._learnt.clear()
+        if not self._memory.fact("knew"):
+            with self._memory.db:
+                ready = self._filter.status(job.user).ready
+                self._memory.set_fact("knew", "enough" if ready else "too little")
+        try:
+            self._in_batches(with_task(Task.TEACH), partial(self._learn, how=MOVE), task=Task.NONE)
+            self._in_batches(with_task(Task.WITHDRAW), self._withdraw, task=Task.NONE)
+            self._in_batches(with_task(Task.ASK), self._ask, task=Task.NONE)
+            self._in_batches(with_task(Task.SCREEN), self._screen, task=Task.NONE)
+            for _, copies in groupby(self._due(now), lambda copy: copy["folder"]):
+                self._in_batches(copies, self._learn_due, due=None)
+        finally:
+            job.counts += self._learnt
+            if self._learnt:
+                verb = "Would learn" if job.dry else "Learnt"
+                job.say(f"{verb} {self._learnt[HAM]} ham and {self._learnt[SPAM]} spam.")
 
-        A move is the user's word, and overrules any lesson. Mail that merely lies somewhere is
-        taught only if it never was, so that what the user forgot or corrected stays that way.
-        """
-        moved = [copy for copy in self._memory.with_task(Task.TEACH) if not copy["gone"]]
-        tally = self._give(moved, overrule=True)
-        with self._memory.db:
-            for copy in moved:
-                self._memory.change(copy["id"], task=Task.NONE)
-        tally += self._give([*self._due(now, spam=False), *self._due(now, spam=True)], False)
-        with self._memory.db as db:
-            db.execute("UPDATE copies SET due = NULL WHERE due <= ? AND gone IS NULL", (now,))
-        return tally
+    def _in_batches(
+        self, copies: Iterable[Row], work: Callable[[_Mail], None], **done: object
+    ) -> None:
+        """Reads the copies, has `work` done on them, and then sets the columns in `done`."""
+        batch: _Mail = []
 
-    def _due(self, now: float, spam: bool) -> list[Row]:
-        """Oldest first, and none whose twin in another folder tells a different story."""
+        def flush() -> None:
+            if mail := batch[:]:
+                batch.clear()
+                work(mail)
+                with self._memory.db:
+                    for copy, _ in mail:
+                        self._memory.change(copy["id"], **done)
+
+        try:
+            for found in read(self._mailbox, copies):
+                batch.append(found)
+                if len(batch) == _AT_ONCE:
+                    flush()
+        except TemporaryError:
+            flush()  # or a server that throttles would be asked for the same mail for ever
+            raise
+        flush()
+
+    def _due(self, now: float) -> list[Row]:
+        """Folder by folder and oldest first. The user's own come last, to be judged by the rest."""
         copies = self._memory.db.execute(
-            """SELECT * FROM mail a WHERE due <= :now AND gone IS NULL AND (role = :junk) = :spam
-            AND role != :sent AND NOT EXISTS (
+            """SELECT *, EXISTS (
                 SELECT * FROM mail b WHERE b.mark = a.mark AND b.gone IS NULL
-                AND (b.role = :sent OR (b.role = :junk) != :spam))
-            ORDER BY time DESC, id DESC LIMIT :limit""",
-            {
-                "now": now,
-                "spam": spam,
-                "junk": Role.JUNK,
-                "sent": Role.SENT,
-                "limit": self._filter.settings.watch_limit,
-            },
+                AND (b.role = :sent OR (b.role = :junk) != (a.role = :junk))
+            ) AS disputed FROM mail a WHERE due <= :now AND gone IS NULL
+            ORDER BY time DESC, id DESC""",
+            {"now": now, "junk": Role.JUNK, "sent": Role.SENT},
+        ).fetchall()
+        taken, room = [], dict.fromkeys((HAM, SPAM), self._job.source.settings.watch_limit)
+        with self._memory.db:
+            for copy in copies:
+                if room[_label(copy)] and not copy["disputed"] and self._may_be_a_lesson(copy):
+                    room[_label(copy)] -= 1
+                    taken.append(copy)
+                else:
+                    self._memory.change(copy["id"], due=None)
+        order = (Role.JUNK, Role.INBOX, Role.ARCHIVE, Role.UNSURE, Role.OTHER)
+        taken.reverse()
+        return sorted(taken, key=lambda copy: (order.index(copy["role"]), copy["folder"]))
+
+    def _may_be_a_lesson(self, copy: Row) -> bool:
+        if copy["role"] == Role.JUNK:
+            return not self._memory.was_filed(copy)
+        if copy["flags"] & (Flags.JUNK | Flags.VALUED):
+            return not copy["flags"] & Flags.JUNK
+        if copy["role"] == Role.UNSURE or copy["signs"] & Sign.FROM_JUNK:
+            return False
+        return copy["role"] != Role.OTHER or not self._is_doubtful(copy["folder"])
+
+    def _withdraw(self, mail: _Mail) -> None:
+        for _, letter in mail:
+            lesson = self._filter.lessons.of(letter, self._job.user)
+            ours = self._memory.taught_as_spam(remembered_digest(letter)) is False
+            # A lesson of the first release does not say how it came about.
+            if (
+                ours
+                and lesson
+                and lesson.label == HAM
+                and lesson.how in (FIRST_RUN, KEPT, VALUED, "")
+            ):
+                self._filter.lessons.undo([lesson.id])
+                self._job.say(f"Marked as junk, so no longer ham: {described(letter)}")
+
+    def _ask(self, mail: _Mail) -> None:
+        why = "You moved it from Junk to a folder that may be Trash, so nothing was learnt."
+        for copy, letter in mail:
+            self._review(copy, letter, self._verdict(letter), why)
+
+    def _screen(self, mail: _Mail) -> None:
+        """A friend's mail in Junk should be seen now, and not only when its week is over."""
+        for copy, letter in self._untaught(mail):
+            verdict = self._verdict(letter)
+            if why := self._doubt(copy, letter, verdict):
+                self._review(copy, letter, verdict, why)
+                with self._memory.db:
+                    self._memory.change(copy["id"], due=None)
+
+    def _learn_due(self, mail: _Mail) -> None:
+        """Of one folder."""
+        folder, untaught = mail[0][0], self._untaught(mail)
+        doubted = {}
+        for copy, letter in untaught:
+            if self._needs_a_verdict(copy):
+                verdict = self._verdict(letter)
+                if why := self._doubt(copy, letter, verdict):
+                    doubted[copy["id"]] = copy, letter, verdict, why
+        if folder["role"] == Role.OTHER:
+            backlog = [it[1] for it in doubted.values() if it[0]["signs"] & Sign.BACKLOG]
+            if len(backlog) > _FEW_DOUBTS and safety.are_unlike_junk(self._job, backlog):
+                doubted = {n: it for n, it in doubted.items() if not it[0]["signs"] & Sign.BACKLOG}
+            with self._memory.db as db:
+                update = "UPDATE folders SET ham = ham + ?, doubts = doubts + ? WHERE id = ?"
+                db.execute(update, (len(mail) - len(doubted), len(doubted), folder["folder"]))
+            if self._is_doubtful(folder["folder"]):
+                place = self._job.place(folder)
+                self._job.say_once(
+                    f"Much of the mail in {place} looks like spam, so it is not learnt."
+                    " Name that folder with --ignore if it is a Trash, or else with --archive."
+                )
+                untaught = [it for it in untaught if it[0]["flags"] & Flags.VALUED]
+                doubted = dict(list(doubted.items())[:_FEW_DOUBTS])
+        for review in doubted.values():
+            self._review(*review)
+        by_how: dict[str, _Mail] = defaultdict(list)
+        for copy, letter in untaught:
+            if copy["id"] not in doubted:
+                by_how[_how(copy)].append((copy, letter))
+        for how, some in by_how.items():
+            self._learn(some, how)
+
+    def _needs_a_verdict(self, copy: Row) -> bool:
+        """The first lessons are not judged by the few that happened to come before them."""
+        if copy["role"] == Role.JUNK:
+            return True
+        if copy["flags"] & Flags.VALUED:
+            return False
+        if copy["signs"] & Sign.BACKLOG and copy["role"] != Role.OTHER:
+            return copy["role"] == Role.INBOX and self._memory.fact("knew") == "enough"
+        return True
+
+    def _doubt(self, copy: Row, letter: Letter, verdict: Verdict) -> str:
+        """Why lying in its folder does not make this message a lesson, or nothing."""
+        if copy["role"] != Role.JUNK:
+            leans = verdict.label == UNSURE and verdict.ready and verdict.score > 0
+            leans &= copy["role"] == Role.INBOX and not self._job.is_safe(letter, verdict)
+            return LOOKS_LIKE_SPAM if verdict.label == SPAM or leans else ""
+        if copy["flags"] & (Flags.VALUED | Flags.NOT_JUNK):
+            return "It lies in Junk, but is answered, flagged or marked as not junk."
+        if _how(copy) == MOVE:
+            return ""
+        if self._job.is_safe(letter, verdict):
+            return "It lies in Junk, but comes from a safe sender."
+        surely_ham = verdict.label == HAM and verdict.probability < _SURELY_HAM
+        first = copy["signs"] & Sign.BACKLOG and self._memory.fact("knew") != "enough"
+        return LOOKS_GOOD if surely_ham and not first else ""
+
+    def _is_doubtful(self, folder: int) -> bool:
+        query = "SELECT ham, doubts FROM folders WHERE id = ?"
+        ham, doubts = self._memory.db.execute(query, (folder,)).fetchone()
+        return bool(doubts > max(_FEW_DOUBTS, _MOST_DOUBTS_A_HAM * ham))
+
+    def _untaught(self, mail: _Mail) -> _Mail:
+        """What the user has taught, or has taken back, stays that way."""
+        untaught, known = [], []
+        for copy, letter in mail:
+            digest = remembered_digest(letter)
+            if label := self._filter.label_of(letter, self._job.user):
+                known.append((digest, label == SPAM, copy["mark"]))
+            elif self._memory.taught_as_spam(digest) is None and not self._is_ours(copy, letter):
+                untaught.append((copy, letter))
+        self._job.counts["known"] += len(known)
+        self._memory.note_taught(known)
+        return untaught
+
+    def _is_ours(self, copy: Row, letter: Letter) -> bool:
+        """Whether it lies in Junk by hamwise's own verdict, here or on delivery."""
+        marked = letter.value(b"x-hamwise").startswith(b"spam")
+        return copy["role"] == Role.JUNK and (marked or self._memory.was_filed(copy))
+
+    def _learn(self, mail: _Mail, how: str) -> None:
+        job = self._job
+        for label in (HAM, SPAM):
+            records = [record_of(letter, label) for copy, letter in mail if _label(copy) == label]
+            if records:
+                bulk = how in (FIRST_RUN, KEPT)
+                tally = self._filter.learn_records(records, job.user, how=how, bulk=bulk)
+                job.counts.update(tally)
+                self._learnt += Counter({label: tally["new"] + tally["corrected"]})
+        self._memory.note_taught(
+            (remembered_digest(letter), _label(copy) == SPAM, copy["mark"]) for copy, letter in mail
         )
-        # Where Junk is met afresh, the filter's own verdicts may lie in it.
-        return [c for c in copies.fetchall()[::-1] if not (spam and self._memory.was_filed(c))]
+        if how == FIRST_RUN:
+            safety.call_for_a_check(self._memory)
 
-    def _give(self, copies: list[Row], overrule: bool) -> Counter[str]:
-        if not copies:
-            return Counter()
-        labels: dict[bytes, bool] = {}
-        changed: dict[bytes, str] = {}
+    def _verdict(self, letter: Letter) -> Verdict:
+        return self._filter.classify(letter, self._job.user)
 
-        def lessons() -> Iterator[tuple[Record, str]]:
-            for copy, letter in read(self._mailbox, copies):
-                label = SPAM if copy["role"] == Role.JUNK else HAM
-                known = self._filter.label_of(letter, self._user)
-                if overrule or (not known and self._memory.taught_as_spam(letter.digest) is None):
-                    labels[letter.digest] = label == SPAM
-                    if label != known:
-                        yield record_of(letter, label), ""
-                elif known:
-                    labels[letter.digest] = known == SPAM
+    def _review(self, copy: Row, letter: Letter, verdict: Verdict, why: str) -> None:
+        self._job.record(copy["mark"], letter, verdict, f"left in {self._job.place(copy)}", why)
 
-        def counted(records: Iterable[Record]) -> Iterator[Record]:
-            for record in records:
-                changed[record.digest] = SPAM if record.spam else HAM
-                yield record
 
-        with Batch() as batch:
-            batch.fill(lessons())
-            self._filter.learn_records(counted(batch.records()), self._user)
-        self._memory.note_taught(labels)
-        return Counter(changed.values())
+def _label(copy: Row) -> str:
+    return SPAM if copy["role"] == Role.JUNK else HAM
+
+
+def _how(copy: Row) -> str:
+    if copy["role"] == Role.JUNK and copy["signs"] & Sign.MOVED == Sign.MOVED:
+        return MOVE
+    if copy["flags"] & Flags.VALUED:
+        return VALUED
+    return FIRST_RUN if copy["signs"] & Sign.BACKLOG else KEPT

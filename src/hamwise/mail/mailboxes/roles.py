@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import base64
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ class Role(StrEnum):
     SENT = "sent"
     #: One of the user's own folders.
     OTHER = "other"
+    #: Where `watch` puts unsure mail, if the settings name a folder for it.
+    UNSURE = "unsure"
     TRASH = "trash"
     DRAFTS = "drafts"
     #: Shows mail that lies in other folders too, or holds things that are not mail.
@@ -28,7 +31,7 @@ class Role(StrEnum):
     @property
     def may_hold_spam(self) -> bool:
         """Whether it would be a mistake to learn such a folder as ham."""
-        return self in (Role.JUNK, Role.TRASH, Role.IGNORED)
+        return self in (Role.JUNK, Role.UNSURE, Role.TRASH, Role.IGNORED)
 
 
 class Folder(NamedTuple):
@@ -140,13 +143,26 @@ def path_of(name: str) -> tuple[str, ...]:
     return tuple(filter(None, parts)) or (name,)
 
 
+def encoded(name: str) -> str:
+    """A name in modified UTF-7."""
+
+    def run(found: re.Match[str]) -> str:
+        text = b"" if found[0] == "&" else found[0].encode("utf-16-be")
+        return f"&{base64.b64encode(text, b'+,').decode().rstrip('=')}-"
+
+    return re.sub(r"&|[^ -~]+", run, name)
+
+
 def with_roles(
-    folders: Sequence[Folder], junk: str = "", ignore: Sequence[str] = ()
+    folders: Sequence[Folder], junk: str = "", given: Mapping[str, Role] | None = None
 ) -> list[Folder]:
-    """Every folder with its role. The first Junk folder is the one that spam goes to."""
+    """Every folder with its role. The first Junk folder is the one that spam goes to.
+
+    `junk` and `given` are the user's word, by the names that the user knows.
+    """
     stated = {folder.path: folder.role for folder in folders if folder.role}
-    for name in ignore:
-        stated.update({f.path: Role.IGNORED for f in called(name, folders) if f.role != Role.INBOX})
+    for name, role in (given or {}).items():
+        stated.update({f.path: role for f in called(name, folders) if f.role != Role.INBOX})
     if junk:
         named = [folder for folder in called(junk, folders) if folder.role != Role.INBOX]
         if not named:
