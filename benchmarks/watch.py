@@ -13,7 +13,7 @@ from unittest.mock import patch
 from watch.dovecot import Dovecot
 from watch.relay import Relay
 
-from benchmarks import mail, page
+from benchmarks import mail, page, watch_life
 from benchmarks.timing import Cost, scratch, watched
 
 _MOST_MEGABYTES = 150
@@ -55,6 +55,7 @@ def measure(quick: bool) -> str:
                 _over_imap(folder, server, relay),
                 lambda: server.hand_over(server.folder / "mail"),
             )
+            life = watch_life.measure(server, folder, quick)
     rows = [
         [name, str(cost), f"{files:,}", str(far_cost), f"{bodies:,}", f"{downloaded / 1e6:.3f} MB"]
         for name, (cost, files, _), (far_cost, bodies, downloaded) in zip(
@@ -79,6 +80,7 @@ def measure(quick: bool) -> str:
             index during the first run. Files are counted by an audit hook, bodies and parts of
             bodies by Dovecot, and bytes by a relay between the two."""
         ),
+        life,
     )
 
 
