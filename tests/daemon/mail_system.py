@@ -94,6 +94,7 @@ class MailSystem(ExitStack):
             ("/var/spool/postfix", self.root / "spool"),
             ("/etc/dovecot/hamwise", self.root / "sieve"),
             ("groups hamwise", f"groups {GROUP}"),
+            ("group = hamwise", f"group = {GROUP}"),
             ("  hamwise = yes", f"  {GROUP} = yes"),
         ):
             text = text.replace(real, str(private))

@@ -15,6 +15,7 @@ import needs
 
 import hamwise
 
+GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 ON_LOOPBACK = [f"--{protocol}=127.0.0.1:0" for protocol in ("spamd", "milter", "http")]
 
 

@@ -9,11 +9,10 @@ import subprocess
 import needs
 import pytest
 from daemon.mail_system import CONTRIB, MailSystem, login_of
-from daemon.running import eventually, taught
+from daemon.running import GTUBE, eventually, taught
 from letters import message
 
 import hamwise
-from hamwise.config import lessons
 
 SIGNED = (
     "DKIM-Signature: v=1; a=rsa-sha256; c=simple/simple; d=friends.example;\n"
@@ -151,20 +150,19 @@ def test_answering_or_flagging_teaches_ham(system):
     assert daemon.log.count("lesson=") == 2
 
 
-@pytest.mark.skipif("share_after" not in lessons.OPTIONS, reason="needs share_after")
 def test_as_shipped_each_recipient_gets_their_own_verdict(system, port, home):
     ann, bob = new_user(), new_user()
 
     def newsletter():
         text = "Our garden club has a new catalogue of seeds and bulbs for the spring. " * 4
-        return message("ham", next(_numbers), sender="news@club.example", text=text)
+        return message("ham", next(_numbers), text, "news@club.example", SIGNED + FORGED)
 
     with system.hamwise_as_shipped(taught(home)):
         for _ in range(4):
             if deliver(system, port, newsletter(), ann)[0] == "INBOX":
                 system.move(ann, "INBOX", "Junk")
             system.store(ann, "Junk", "+FLAGS", r"\Seen")
-        raw = newsletter().replace(b"From:", (SIGNED + FORGED).encode() + b"From:", 1)
+        raw = newsletter()
         system.send(port, raw, f"{ann} {bob}")
         for user, folder, label in ((ann, "Junk", b"spam"), (bob, "INBOX", b"ham")):
             assert system.arrival(user)[0] == folder
@@ -174,6 +172,47 @@ def test_as_shipped_each_recipient_gets_their_own_verdict(system, port, home):
             assert delivered.count(b"\nX-Spam-Flag: YES\n") == (label == b"spam")
             assert without_marks(delivered).endswith(without_marks(raw))
         assert login_of(ann).encode() not in delivered
+    with hamwise.Filter(home) as filter:
+        entries = filter.history.find()
+        assert len(entries) == 4 + 2  # one for each delivery
+        assert {(e.user, e.label) for e in entries[:2]} == {
+            (login_of(ann), "spam"),
+            (login_of(bob), "ham"),
+        }
+        assert f"id {entries[0].queue_id}".encode() in delivered
+        assert {(it.by, it.how) for it in filter.lessons.find(user=login_of(ann))} == {
+            (login_of(ann), "move")
+        }
+
+
+@pytest.mark.xfail(reason="the verdict does not know the test string yet")
+def test_as_shipped_a_new_server_starts_by_itself(system, home):
+    user, port = new_user(), system.ports["postfix"]
+    test = message("ham", 910, text=GTUBE)
+    with system.hamwise_as_shipped(home) as daemon:
+        assert deliver(system, port, test, user)[0] == "Junk"
+        system.move(user, "Junk", "INBOX")
+        system.store(user, "INBOX", "+FLAGS", r"\Seen")
+        assert "lesson=ham outcome=new" not in daemon.log
+        for number in range(10):
+            assert deliver(system, port, message("ham", number), user)[0] == "INBOX"
+            system.store(user, "INBOX", "+FLAGS", r"\Answered")
+        assert b"\nX-Spam-Status: No" in deliver(system, port, message("ham", 10), user)[1]
+        system.store(user, "INBOX", "+FLAGS", r"\Seen")
+        assert deliver(system, port, test, user)[0] == "Junk"
+
+
+@once
+def test_the_milter_judges_with_the_trace_fields_that_postfix_writes(system):
+    def trace(header):
+        found = re.search(rb"(?s)Received: from client.*?;", header)[0]
+        return re.search(rb"Return-Path: .*>", header)[0], found.split()
+
+    with system.hamwise() as daemon:
+        delivered = deliver(system, system.ports["postfix"], message("spam", 911))[1]
+    with hamwise.Filter(daemon.home) as filter:
+        judged = filter.history.letter(filter.history.find(limit=1)[0].id)
+    assert trace(judged.header) == trace(delivered)
 
 
 def test_the_filing_rule_needs_no_x_hamwise(system):

@@ -155,7 +155,7 @@ def test_with_per_user_a_lesson_changes_only_its_users_verdicts(home):
         for path, raw in (("/learnspam", RAW), ("/learnham", message("spam", 800))):
             assert daemon.http(path, raw, {"Deliver-To": alice, "Password": "sesame"})[0] == 200
         assert daemon.http("/status", None, {"Password": "sesame"})[1]["never_judged"] == [alice]
-        assert daemon.http("/status")[1]["never_judged"] == []
+        assert "alice" not in str(daemon.http("/status")[1])
 
         own = verdicts("Alice+lists@Home.example")
         assert all(mine != ours for mine, ours in zip(own, shared, strict=True))

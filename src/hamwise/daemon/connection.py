@@ -96,13 +96,10 @@ class Connection:
     def drop_message(self) -> None:
         self._skimmer, self.size = None, 0
 
-    def judge(self, query: Query, then: Callable[[Result], None]) -> None:
-        """Judge the message that has come, once this worker knows of every lesson given so far."""
-        size, letter = self.size, self.letter()
-        if refreshing := self.worker.service.refreshing():
-            self.wait(refreshing, lambda _: then(self.worker.service.judge(query, letter, size)))
-        else:
-            then(self.worker.service.judge(query, letter, size))
+    def judge(self, query: Query) -> Result:
+        """Judge the message that has come."""
+        size = self.size
+        return self.worker.service.judge(query, self.letter(), size)
 
     def wait(self, work: Awaitable[T], then: Callable[[T], None]) -> None:
         """Hold back further events until some work is done."""

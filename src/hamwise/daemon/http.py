@@ -54,20 +54,16 @@ class HttpConnection(Connection):
         self._reply(b"pong\r\n", kind=http.TEXT)
 
     def check(self) -> None:
-        def answer(result: Result) -> None:
-            self._reply(http.checked(_action(result), result.points, result.symbol, result.marks))
-
-        self.judge(self._query(early=True, can_reject=True), answer)
+        result = self.judge(self._query(early=True, can_reject=True))
+        self._reply(http.checked(_action(result), result.points, result.symbol, result.marks))
 
     def check_for_exim(self) -> None:
-        def answer(result: Result) -> None:
-            spam = result.label == SPAM
-            self.close(rspamc.checked(_action(result), spam, result.points, result.symbol))
-
-        self.judge(self._query(can_reject=True), answer)
+        result = self.judge(self._query(can_reject=True))
+        spam = result.label == SPAM
+        self.close(rspamc.checked(_action(result), spam, result.points, result.symbol))
 
     def delivery(self) -> None:
-        self.judge(self._query(), lambda result: self.reply_json(dict(result.marks.added)))
+        self.reply_json(dict(self.judge(self._query()).marks.added))
 
     def teach(self, label: str) -> None:
         def answer(changed: bool) -> None:
@@ -99,10 +95,10 @@ class HttpConnection(Connection):
     def status(self) -> None:
         stranger = bool(self._refusal())
         asking = self.worker.service.inquire(
-            "" if stranger else self._name(), lambda filter, user: filter.status(user).as_json()
+            "" if stranger else self._name(),
+            lambda filter, user: filter.status(user).as_json(public=stranger),
         )
-        hidden: dict[str, object] = {"never_judged": []} if stranger else {}
-        self.wait(asking, lambda status: self.reply_json(status | hidden))
+        self.wait(asking, self.reply_json)
 
     def metrics(self) -> None:
         self.wait(self.worker.service.metrics(), lambda text: self._reply(text, kind=http.TEXT))

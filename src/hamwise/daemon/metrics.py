@@ -7,6 +7,9 @@ from itertools import accumulate
 
 PROTOCOLS = ("spamd", "milter", "http")
 
+#: A name, a meaning and a value.
+Gauge = tuple[str, str, float]
+
 _SECONDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 1.0)
 #: Each counter's meaning, and the name and values of its label besides the protocol.
 _COUNTERS = {
@@ -39,7 +42,7 @@ class Metrics:
         self._cells = memoryview(mmap.mmap(-1, 8 * _ROW * workers)).cast("d")
         self._own = self._cells[:_ROW]
 
-    def take_row(self, number: int) -> None:
+    def join(self, number: int) -> None:
         self._own = self._cells[number * _ROW : (number + 1) * _ROW]
 
     def count(self, name: str, protocol: str, value: str) -> None:
@@ -50,8 +53,7 @@ class Metrics:
         self._own[_TIME_SPENT] += seconds
         self._own[_BUCKETS + bisect_left(_SECONDS, seconds)] += 1
 
-    def as_prometheus(self, gauges: Iterable[tuple[str, str, float]]) -> str:
-        """The counters, after these gauges: each a name, a meaning and a value."""
+    def as_prometheus(self, gauges: Iterable[Gauge]) -> str:
         totals = [sum(self._cells[place::_ROW]) for place in range(_ROW)]
         lines = []
         for metric, meaning, level in gauges:

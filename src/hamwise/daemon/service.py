@@ -2,15 +2,18 @@
 
 import asyncio
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
 from time import perf_counter
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from hamwise.config import Settings
 from hamwise.daemon.access import Access
+from hamwise.daemon.health import Health
 from hamwise.daemon.log import Log, whose
+from hamwise.daemon.metrics import Gauge
 from hamwise.daemon.shared import Shared
 from hamwise.daemon.teaching import Teacher
 from hamwise.errors import describe
@@ -20,7 +23,8 @@ from hamwise.mail.marking import ERROR_MARKS, Marks, marks_for
 from hamwise.store.journal import SHARED
 from hamwise.verdict import SPAM, Verdict
 
-_SECONDS_TO_REFRESH = 0.05
+_SECONDS_FOR_GAUGES = 3.0
+_RECIPIENTS_RECORDED = 10
 _QUEUE_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 
 T = TypeVar("T")
@@ -63,26 +67,15 @@ class Service:
         self.log = log
         self.access = Access(settings)
         self.filter = Filter(home, settings, background=True)
-        self.teacher = Teacher(self.filter, shared, log)
-        self._inquiring, self._refreshing = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
-        self._last_lesson = shared.last_lesson
-        self._refresh: asyncio.Future[Any] | None = None
+        self._health = Health(shared.heartbeat)
+        self.teacher = Teacher(self.filter, shared, log, self._health)
+        self._inquiring = ThreadPoolExecutor(1)
+        self._gauges: asyncio.Future[list[Gauge]] | None = None
         try:
             self.filter.classify(b"")  # loads the model
         except Exception as error:
             log.add(f"Mail is marked as an error until the model loads: {describe(error)}")
-
-    def refreshing(self) -> asyncio.Future[Any] | None:
-        """What a verdict waits for, briefly, so that it knows of another worker's lesson."""
-        if self._last_lesson != self.shared.last_lesson:
-            self._last_lesson = self.shared.last_lesson
-            refresh = asyncio.wrap_future(self._refreshing.submit(self.filter.refresh))
-            refresh.add_done_callback(lambda done: done.exception())  # the filter logs failures
-            waiting = asyncio.wait([refresh], timeout=_SECONDS_TO_REFRESH)
-            self._refresh = asyncio.ensure_future(waiting)
-        elif self._refresh and self._refresh.done():
-            self._refresh = None
-        return self._refresh
+            self._health.failed("verdict", describe(error))
 
     def judge(self, query: Query, letter: Letter, size: int) -> Result:
         """It never raises: mail that cannot be judged is marked as an error."""
@@ -93,21 +86,25 @@ class Service:
         user, name = users.popitem() if len(users) == 1 else (SHARED, SHARED)
         try:
             verdict = self.filter.classify(letter, name)
-            reject = (
-                query.can_reject
-                and self._is_rejected(verdict)
-                and all(self._is_rejected(self.filter.classify(letter, n)) for n in users.values())
-            )
+            reject = query.can_reject and self._is_rejected(verdict, letter, users.values())
         except Exception as error:
-            result = Result("error", 0.0, ERROR_MARKS)
-            detail = f'cause="{describe(error)}"'
+            cause = describe(error)
+            result, detail = Result("error", 0.0, ERROR_MARKS), f'cause="{cause}"'
+            self._health.failed("verdict", cause)
+            self._record(query, letter, None, name, cause)
         else:
-            provisional = query.early and settings.judge_at_delivery and not reject
-            remark = _provisional_remark(query.queue_id) if provisional else ""
+            if self._health.failures:
+                self._health.succeeded("verdict")
+            detail, remark = f"points={(points := verdict.points):.1f}", ""
+            if reject:
+                detail += " reject=yes"
+                self._record(query, letter, verdict, name, "rejected")
+            elif query.early and settings.judge_at_delivery:
+                detail, remark = f"{detail} provisional=yes", _provisional_remark(query.queue_id)
+            else:
+                self._record(query, letter, verdict, name, "marked")
             marks = marks_for(verdict, settings.headers, remark)
-            result = Result(verdict.label, verdict.points, marks, reject)
-            note = " reject=yes" if reject else " provisional=yes" if provisional else ""
-            detail = f"points={result.points:.1f}{note}"
+            result = Result(verdict.label, points, marks, reject)
         seconds = perf_counter() - start
         self.shared.metrics.count_verdict(query.protocol, result.label, seconds)
         self.log.add(
@@ -122,18 +119,54 @@ class Service:
         return asyncio.wrap_future(self._inquiring.submit(question, self.filter, user))
 
     async def metrics(self) -> bytes:
-        return self.shared.metrics.as_prometheus([]).encode()
+        """The counters are needed most when the database is down, so they wait only briefly."""
+        if not self._gauges or self._gauges.done():
+            self._gauges = self.inquire(SHARED, _gauges)
+        done, _ = await asyncio.wait([self._gauges], timeout=_SECONDS_FOR_GAUGES)
+        gauges = done.pop().result() if done else []
+        known = (
+            "hamwise_status_known",
+            "Whether the other gauges could be read.",
+            float(bool(gauges)),
+        )
+        return self.shared.metrics.as_prometheus([known, *gauges]).encode()
 
     def close(self) -> None:
         """Finish what the threads have in hand. It blocks."""
         self.teacher.close()
         self._inquiring.shutdown()
-        self._refreshing.shutdown()
+        self._health.close()
         self.filter.close()
 
-    def _is_rejected(self, verdict: Verdict) -> bool:
+    def _is_rejected(self, verdict: Verdict, letter: Letter, others: Iterable[str]) -> bool:
+        """A refusal is for all recipients, so each one's own verdict must call for it."""
         limit = self.settings.reject_above
-        return limit != "never" and verdict.label == SPAM and verdict.points > limit
+        if limit == "never":
+            return False
+        verdicts = chain([verdict], (self.filter.classify(letter, name) for name in others))
+        return all(each.label == SPAM and each.points > limit for each in verdicts)
+
+    def _record(
+        self, query: Query, letter: Letter, verdict: Verdict | None, user: str, action: str
+    ) -> None:
+        # A login name is no recipient. Without one, the history takes the message's own.
+        recipients = [name.strip("<> ") for name in query.names if "@" in name]
+        self.filter.record(
+            letter,
+            verdict,
+            query.protocol,
+            user=user,
+            recipient=", ".join(recipients[:_RECIPIENTS_RECORDED]),
+            queue_id=query.queue_id,
+            action=action,
+        )
+
+
+def _gauges(filter: Filter, user: str) -> list[Gauge]:
+    try:
+        return filter.status(user).gauges()
+    except Exception:
+        return []  # /status gives the cause
 
 
 def _provisional_remark(queue_id: str) -> str:

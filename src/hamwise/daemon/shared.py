@@ -1,20 +1,17 @@
 """What the supervisor makes before it forks, and all its workers then share."""
 
-import mmap
-from time import monotonic_ns
-
 from hamwise.daemon.metrics import Metrics
+from hamwise.daemon.notifier import Notifier
+from hamwise.store.heartbeat import Heartbeat
 
 
 class Shared:
-    def __init__(self, workers: int) -> None:
+    def __init__(self, home: str, workers: int, addresses: str) -> None:
+        self.notifier = Notifier(workers)
+        self.heartbeat = Heartbeat(home, "daemon", addresses)
         self.metrics = Metrics(workers)
-        self._last_lesson = memoryview(mmap.mmap(-1, 8)).cast("q")
 
-    @property
-    def last_lesson(self) -> int:
-        """When any worker last took a lesson."""
-        return self._last_lesson[0]
-
-    def announce_lesson(self) -> None:
-        self._last_lesson[0] = monotonic_ns()
+    def join(self, number: int) -> None:
+        """Called in the worker with this number, after the fork."""
+        self.notifier.join(number)
+        self.metrics.join(number)

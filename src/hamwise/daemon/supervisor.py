@@ -100,7 +100,8 @@ class _Supervisor:
         self._settings = settings
         self._listeners = listeners
         self._count = worker_count(settings, cores())
-        self._shared = Shared(self._count)
+        addresses = ", ".join(listener.address for listener in listeners)
+        self._shared = Shared(home, self._count, addresses)
         self._lifeline, self._held_end = os.pipe()
         #: Each worker's number and starting time, by its process id.
         self._workers: dict[int, tuple[int, float]] = {}
@@ -128,7 +129,7 @@ class _Supervisor:
     def _work(self, number: int) -> NoReturn:
         try:
             os.close(self._held_end)
-            self._shared.metrics.take_row(number)
+            self._shared.join(number)
             worker = Worker(self._home, self._settings, self._shared)
             uvloop.run(worker.run(self._listeners, self._lifeline))
         except BaseException as error:
@@ -151,8 +152,8 @@ class _Supervisor:
             ended, status = os.waitpid(process, os.WNOHANG)
             if ended:
                 number, started = self._workers.pop(process)
-                say(
-                    f"Replacing a worker that ended with status {os.waitstatus_to_exitcode(status)}"
-                )
+                cause = f"a worker that ended with status {os.waitstatus_to_exitcode(status)}"
+                say(f"Replacing {cause}")
+                self._shared.heartbeat.failed(f"It had to replace {cause}.")
                 time.sleep(max(0, started + _SECONDS_BETWEEN_RESTARTS - time.monotonic()))
                 self._start(number)

@@ -4,11 +4,12 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+from hamwise.daemon.health import Health
 from hamwise.daemon.log import Log, whose
 from hamwise.daemon.shared import Shared
 from hamwise.errors import describe
 from hamwise.filter import Filter
-from hamwise.filter.safe_senders import note_sent
+from hamwise.filter.safe_senders import note_submitted
 from hamwise.mail.letter import Letter
 from hamwise.mail.mailboxes.roles import Role, role_of
 from hamwise.protocols.milter import Envelope
@@ -42,7 +43,8 @@ def holds_ham(folder: str) -> bool:
 
 
 class Teacher:
-    def __init__(self, filter: Filter, shared: Shared, log: Log) -> None:
+    def __init__(self, filter: Filter, shared: Shared, log: Log, health: Health) -> None:
+        self._health = health
         self._filter = filter
         self._shared = shared
         self._log = log
@@ -66,37 +68,40 @@ class Teacher:
         self._forgetting.shutdown()
 
     async def _report(self, lesson: Lesson, applying: asyncio.Future[str]) -> bool:
-        outcome = await applying
+        try:
+            outcome = await applying
+        except Exception as error:
+            self._health.failed("lesson", f"A lesson was not learnt: {describe(error)}")
+            raise
+        self._health.succeeded("lesson")
         self._shared.metrics.count("lessons", lesson.protocol, outcome)
         self._log.add(
             f"{lesson.protocol} lesson={lesson.label} outcome={outcome}"
             f"{whose(self._filter.settings.user(lesson.name))}"
         )
-        return outcome not in (KNOWN, "unknown")
+        if changed := outcome not in (KNOWN, "unknown"):
+            await self._shared.notifier.announce()
+        return changed
 
     def _apply(self, lesson: Lesson) -> str:
         filter, letter = self._filter, lesson.letter
         user = lesson.name if filter.settings.per_user else SHARED
         if lesson.label == FORGET:
-            outcome = "forgotten" if filter.forget(letter, user) else "unknown"
-        elif lesson.how in ("reply", "flag") and filter.label_of(letter, user):
+            return "forgotten" if filter.forget(letter, user) else "unknown"
+        if lesson.how in ("reply", "flag") and filter.label_of(letter, user):
             return KNOWN  # people answer and flag spam too, so that overrules no earlier lesson
-        else:
-            tally = filter.learn_many([(letter, lesson.label)], user)
-            outcome = max(tally, key=tally.__getitem__)
-        self._shared.announce_lesson()
-        return outcome
+        by, how = filter.settings.user(lesson.name), lesson.how or lesson.protocol
+        tally = filter.learn_many([(letter, lesson.label)], user, by=by, how=how)
+        return max(tally, key=tally.__getitem__)
 
     def _note_sent(self, letter: Letter, envelope: Envelope) -> None:
         settings = self._filter.settings
         login = settings.user(envelope.login)
+        owner, journal = login if settings.per_user else SHARED, self._filter.journal
         try:
-            owner = login if settings.per_user else SHARED
-            journal, noted = self._filter.journal, 0
-            if envelope.sender and note_sent([letter], owner, journal):
-                journal.add_correspondents(owner, [envelope.sender], own=True)
-                journal.add_correspondents(owner, envelope.recipients, own=False)
-                noted = len(envelope.recipients)
+            noted = note_submitted(
+                letter, envelope.sender, envelope.recipients, owner, journal, by=login
+            )
         except Exception as error:
             self._log.add(f"The recipients of a sent message were not noted: {describe(error)}")
         else:

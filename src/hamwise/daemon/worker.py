@@ -43,6 +43,9 @@ class Worker:
         sys.setswitchinterval(_SECONDS_A_THREAD_KEEPS_THE_GIL)
         gc.freeze()
         self._listen(listeners)
+        following = asyncio.create_task(
+            self._shared.notifier.follow(lambda: self._state.service.filter.refresh())
+        )
 
         def stop() -> None:
             self._state.stopping = True
@@ -58,7 +61,9 @@ class Worker:
         for listener in listeners:
             loop.remove_reader(listener.socket.fileno())
             listener.socket.close()
-        await self._finish()
+        await self._finish_requests()
+        following.cancel()
+        await self._close()
 
     def _listen(self, listeners: list[Listener]) -> None:
         loop = asyncio.get_running_loop()
@@ -90,16 +95,18 @@ class Worker:
             connection.inspect(now)
         await asyncio.sleep(pause)
 
-    async def _finish(self) -> None:
+    async def _finish_requests(self) -> None:
         deadline = monotonic() + SECONDS_TO_FINISH
         while self._state.connections and monotonic() < deadline:
             await self._inspect(0.02)
         for connection in list(self._state.connections):
             connection.stream.abort()
+
+    async def _close(self) -> None:
         if self._reloading:
             await self._reloading
         try:
-            self._state.service.close()
+            await asyncio.to_thread(self._state.service.close)
         finally:
             self._log.close()
 
