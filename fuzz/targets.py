@@ -25,7 +25,7 @@ from hamwise.mail.reader import excerpt_of
 from hamwise.mail.skimmer import Skimmer, skim
 from hamwise.models.spec import MODELS
 from hamwise.protocols import http, milter, spamd
-from hamwise.protocols.requests import Head, ProtocolError
+from hamwise.protocols.requests import ProtocolError, Request
 from hamwise.store import export
 
 _MARK = Marks([("X-Fuzzed", "yes")], ())
@@ -83,7 +83,7 @@ def mailbox(data: bytes) -> None:
 def spamd_request(data: bytes) -> None:
     events = _events(spamd.RequestParser, [data])
     assert events == _events(spamd.RequestParser, _pieces(data)), "the pieces matter"
-    if events and isinstance(head := events[0], Head):
+    if events and isinstance(head := events[0], Request):
         try:
             spamd.lesson_of(head)
         except ProtocolError:

@@ -31,8 +31,10 @@ from hamwise.store.journal import Record
 from hamwise.verdict import HAM, SPAM
 
 #: What a worker says of a message: its file's place, its path, whether that has several, any doubt
-#: and any objection; and, if it is mail, its digest, its former digest and its packed letter.
-Found = tuple[int, str, bool, str, Objection | None, tuple[bytes, bytes, bytes] | None]
+#: and any objection; and, if it is mail, its digest and its packed letter.
+Found = tuple[int, str, bool, str, Objection | None, tuple[bytes, bytes] | None]
+
+_HOW = "command line"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -94,12 +96,12 @@ def _learn(filter: Filter, inputs: Inputs, labels: list[str], user: str | None) 
     filter.run_as_command(counted)
     lessons = counted(_lessons(inputs, labels), "Reading")
     if len(set(labels)) == 1:
-        tally = filter.learn_records((record for record, _ in lessons), user)
+        tally = filter.learn_records((record for record, _ in lessons), user, how=_HOW)
     else:
         with Batch() as batch:
             for source in batch.fill(lessons):
                 complain(f"{source} is given as both ham and spam, so it was not learnt.")
-            tally = filter.learn_records(batch.records(), user)
+            tally = filter.learn_records(batch.records(), user, how=_HOW)
     filter.settle()
     return tally
 
@@ -115,7 +117,7 @@ def _lessons(inputs: Inputs, labels: list[str]) -> Iterator[tuple[Record, str]]:
                 raise HamwiseError(f"{source} {doubt}, so it was not learnt.")
             remarks.note(source, doubt, bool(stored), against, labels[place])
             if stored and not against:
-                digest, _, packed = stored
+                digest, packed = stored
                 nothing = False
                 yield Record(digest, labels[place] == SPAM, packed), source
     if nothing:
@@ -128,6 +130,6 @@ def _read(inputs: Inputs, labels: list[str], task: Task) -> Iterator[Found]:
         for message in inputs.messages(place, section):
             letter, against = message.letter, objection(message, labels[place], inputs.files[place])
             stored = (
-                (letter.digest, letter.former_digest, letter.pack()) if is_mail(message) else None
+                (letter.digest, letter.pack()) if is_mail(message) else None
             )
             yield place, message.path, message.number > 0, message.doubt, against, stored

@@ -64,8 +64,12 @@ def _split_html(text: bytes) -> tuple[bytes, bytes, bytes]:
 @cython.cfunc
 def _with_attached(body: bytes, letter: Letter, links: list[bytes]) -> bytes:
     """The body, and as much of its attachments as cannot outweigh it. Their links are added."""
-    texts = []
+    texts: list[bytes] = []
+    sources: list[bytes] = []
     for part, source in letter.attached_texts():
+        if source in sources:  # an invitation often comes both as a part and as a file
+            continue
+        sources.append(source)
         text = tidy(b"\n".join(_shown(source, part.html, body, links)))
         if text and text not in texts:
             texts.append(text)

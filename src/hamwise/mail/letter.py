@@ -16,7 +16,7 @@ TEXT_LIMIT = 256 * 1024
 _LONGEST_HEADER = 48 * 1024  # more than the skimmer keeps
 
 # A packed letter is records of one kind byte, four length bytes (big-endian) and the data.
-_HEADER, _ATTACHMENTS, _FORMER_DIGEST = b"F", b"A", b"D"
+_HEADER, _ATTACHMENTS, _FORMER_DIGEST, _FORMER_HEADER = b"F", b"A", b"D", b"f"
 _ATTACHED_KINDS = {False: b"T", True: b"W"}
 _PART_KINDS = {(False, True): b"P", (True, True): b"H", (False, False): b"p", (True, False): b"h"}
 
@@ -81,6 +81,8 @@ class Letter:
     #: Its digest in journal format 1, where that was another; else empty. That format took a
     #: `report_safe` wrapper for the message, a banner line for text, and `Name: Di` for a header.
     former_digest: bytes = cython.declare(bytes, visibility="public")
+    #: For text, what that format took for its header.
+    former_header: bytes = cython.declare(bytes, visibility="public")
     _digest: bytes
 
     def __init__(
@@ -94,7 +96,7 @@ class Letter:
         self.parts = parts
         self.attachments = attachments
         self.attached = attached or []
-        self._digest = self.former_digest = b""
+        self._digest = self.former_digest = self.former_header = b""
 
     @property
     def fields(self) -> list[tuple[bytes, bytes]]:
@@ -155,13 +157,7 @@ class Letter:
 
         Format 1 gave one digest to all texts that differ only in what it took for their header.
         """
-        if self.header:
-            return True
-        from hamwise.mail.skimmer import skim
-
-        text = b"".join([text for _, text in self.texts()])
-        then = skim(b"To:\n" + text).header.partition(b"\n")[2]
-        return to_utf8(Letter.unpack(packed).header, b"") == then
+        return bool(self.header) or Letter.unpack(packed).header == self.former_header
 
     def pack(self) -> bytes:
         from lz4.block import compress
@@ -170,7 +166,7 @@ class Letter:
         records += [(_PART_KINDS[part.html, part.shown], text) for part, text in self.texts(True)]
         records.append((_ATTACHMENTS, b"\n".join(self.attachments)))
         records += [(_ATTACHED_KINDS[part.html], text) for part, text in self.attached_texts()]
-        records.append((_FORMER_DIGEST, self.former_digest))
+        records += [(_FORMER_DIGEST, self.former_digest), (_FORMER_HEADER, self.former_header)]
         flat = [kind + len(data).to_bytes(4, "big") + data for kind, data in records if data]
         packed: bytes = compress(b"".join(flat))
         return packed
@@ -193,7 +189,7 @@ class Letter:
             data, at = flat[at + 5 : end], end
             if end > len(flat) or (kind == _HEADER and len(data) > _LONGEST_HEADER):
                 raise ValueError("a packed letter has a record that is too long")
-            if kind not in (_HEADER, _FORMER_DIGEST) and not data.isascii():
+            if kind not in (_HEADER, _FORMER_DIGEST, _FORMER_HEADER) and not data.isascii():
                 data.decode()  # raises unless it is UTF-8
             if kind == _HEADER:
                 letter.header = data
@@ -206,6 +202,8 @@ class Letter:
                 letter.attached.append(Part(data, kind == b"W"))
             elif kind == _FORMER_DIGEST and len(data) == 16:
                 letter.former_digest = data
+            elif kind == _FORMER_HEADER:
+                letter.former_header = data
             else:
                 raise ValueError("a packed letter has a record of no known kind")
         return letter

@@ -70,7 +70,8 @@ def letter_of_text(text: str) -> Letter:
     data = text[:PLAIN_LIMIT].encode("utf-8", "replace")
     as_file = skim(data)
     letter = _plain(b"\n".join(data.splitlines()) + b"\n")
-    letter.former_digest = b"" if as_file.header else as_file.former_digest
+    if not as_file.header:
+        letter.former_digest, letter.former_header = as_file.former_digest, as_file.former_header
     return letter
 
 
@@ -178,6 +179,7 @@ class Skimmer:
             meant = inner._literal()
         elif self.may_be_text and self.text:
             meant = _plain(bytes(self.text))
+            meant.former_header = letter.header
         if meant is not letter and meant.digest != letter.digest:
             meant.former_digest = letter.digest
         return meant

@@ -126,22 +126,27 @@ def find_outside(
     """The first place of either sign that is in no string, comment or brackets; or the end."""
     depth: cython.int = 0
     while text < end:
+        while end - text > 4 and not _SYNTAX & (
+            _BYTES[text[0]] | _BYTES[text[1]] | _BYTES[text[2]] | _BYTES[text[3]]
+        ):
+            text += 4
+        while end - text > 1 and not _SYNTAX & _BYTES[text[0]]:
+            text += 1
         here: cython.int = text[0]
-        if _BYTES[here] & _SYNTAX:
-            if not depth and (here == byte or here == other):  # noqa: SIM109
-                break
-            if here in b"([{":
-                depth += 1
-            elif here in b")]}":
-                depth -= depth > 0
-            elif here in b"\"'":
-                text += 1
-                while text < end and text[0] != here and text[0] != 10:
-                    text += 1 + (text[0] == ord("\\") and text + 1 < end)
-            elif here == ord("\\"):
-                text += 1
-            elif here == ord("/") and text + 1 < end and text[1] == ord("*"):
-                text = _comment_end(text, end)
+        if not depth and (here == byte or here == other):  # noqa: SIM109
+            break
+        if here in b"([{":
+            depth += 1
+        elif here in b")]}":
+            depth -= depth > 0
+        elif here in b"\"'":
+            text += 1
+            while text < end and text[0] != here and text[0] != 10:
+                text += 1 + (text[0] == ord("\\") and text + 1 < end)
+        elif here == ord("\\"):
+            text += 1
+        elif here == ord("/") and text + 1 < end and text[1] == ord("*"):
+            text = _comment_end(text, end)
         text += 1
     return min(text, end)
 

@@ -124,7 +124,8 @@ def _filing(message: Message, file: File) -> list[str]:
         names.append(member)
     # A message file's name is often its subject, and says nothing of where it was filed.
     name = path.rpartition("/")[2]
-    if found == IN_FOLDER and (member or message.in_mbox or name.isalpha()):
+    is_box = member or message.number or name.isalpha() or (message.in_mbox and name[0].isalpha())
+    if found == IN_FOLDER and is_box:
         names.append(name)
     return list(filter(None, names))
 
