@@ -27,9 +27,12 @@ class Running:
         return self.entrance.partition("key=")[2]
 
 
+def running(home, *options):
+    return started(needs.HAMWISE, "--home", home, "web", "--listen", "127.0.0.1:0", *options)
+
+
 @contextmanager
-def running(home, *options, command=(needs.HAMWISE,)):
-    words = [*command, "--home", home, "web", "--listen", "127.0.0.1:0", *options]
+def started(*words):
     with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield Running(re.search(r"http\S+", process.stdout.readline())[0], process)
@@ -39,7 +42,7 @@ def running(home, *options, command=(needs.HAMWISE,)):
 
 def teach(home):
     with Filter(home) as filter:
-        filter.learn_many(lessons(30))
+        filter.learn_many(lessons(30), by="admin", how="command line")
 
 
 def deliver(home, *mail, label=None, source="milter", user=None, **details):

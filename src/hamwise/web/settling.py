@@ -1,0 +1,84 @@
+"""Spam and Not spam: teach messages of the history, and move those in a watched mailbox."""
+
+from collections import Counter
+from functools import partial
+
+from hamwise.errors import HamwiseError
+from hamwise.explanation.content import shortened
+from hamwise.filter.history import Entry
+from hamwise.mail.letter import Letter
+from hamwise.watch.remote import Move, Remote, is_watched
+from hamwise.web.console import Notice, console
+from hamwise.web.wording import plural
+
+_LONGEST_SUBJECT = 50
+
+
+def teach(letter: Letter, label: str, user: str | None) -> int | None:
+    """The new lesson's id, or None if it was known."""
+    filter = console.filter
+    if not filter.learn(letter, label, user, by=console.user, how="console"):
+        return None
+    lesson = filter.lessons.of(letter, user)
+    return lesson.id if lesson else None
+
+
+def settle(entries: list[Entry], label: str) -> Notice:
+    """One that fails does not stop the others, and what was done can still be undone."""
+    filter = console.filter
+    taught: list[Entry] = []
+    lessons: list[int] = []
+    moves: list[tuple[Entry, Move]] = []
+    untaught: list[str] = []
+    unmoved: list[str] = []
+    with Remote(filter) as remote:
+        for entry in entries:
+            try:
+                lesson = teach(console.letter(entry, remote), label, entry.user)
+            except HamwiseError as error:
+                untaught.append(str(error))
+                continue
+            taught.append(entry)
+            lessons += [lesson] if lesson else []
+            try:
+                if is_watched(entry):
+                    moves.append((entry, remote.move(entry, label)))
+            except HamwiseError as error:
+                unmoved.append(str(error))
+    said = _report(taught, label, bool(lessons), [move for _, move in moves]) if taught else []
+    for causes, verb in ((untaught, "taught"), (unmoved, "moved")):
+        if causes:
+            which = "It" if len(entries) == 1 else plural(len(causes), "message")
+            said.append(f"{which} could not be {verb}. {causes[0]}")
+    notice = Notice(" ".join(said), failed=bool(untaught or unmoved))
+    if lessons:
+        notice.undo.append(partial(filter.lessons.undo, lessons))
+    if any(move.moved for _, move in moves):
+        notice.undo.append(partial(_move_back, moves))
+    return notice
+
+
+def _report(taught: list[Entry], label: str, any_new: bool, moves: list[Move]) -> list[str]:
+    one, subject = len(taught) == 1, shortened(taught[0].subject, _LONGEST_SUBJECT)
+    what = f"“{subject}”" if one and subject else plural(len(taught), "message")
+    said = [f"Taught {what} as {label}." if any_new else f"It knew {what} as {label} already."]
+    for (folder, moved), count in Counter((move.target, move.moved) for move in moves).items():
+        if moved:
+            said.append(f"Moved {'it' if one else count} to {folder}.")
+        else:
+            said.append(f"Left {'it' if one else count} in {folder}.")
+    if served := sum(not is_watched(entry) for entry in taught):
+        said.append(f"Did not move {'it' if one else served}: on a server, this only teaches.")
+    return said
+
+
+def _move_back(moves: list[tuple[Entry, Move]]) -> None:
+    failures = []
+    with Remote(console.filter) as remote:
+        for entry, move in moves:
+            try:
+                remote.move_back(entry, move)
+            except HamwiseError as error:
+                failures.append(error)
+    if failures:
+        raise HamwiseError(f"{plural(len(failures), 'message')} did not go back. {failures[0]}")
