@@ -1,0 +1,90 @@
+"""The console on the bundled examples, in a home that is deleted afterwards.
+
+usage: python examples/demo.py [OPTIONS OF hamwise web]
+
+It plays a month of mail through a real filter, whose owner corrects its mistakes. Today's mail
+goes to a Maildir that `hamwise watch` keeps sorted, so Spam and Not spam really move it.
+"""
+
+import random
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from hamwise import Filter
+from hamwise.mail.skimmer import skim
+
+EXAMPLES = Path(__file__).resolve().parent
+DAYS, DAY = 30, 86400
+FIRST_LESSONS = 10
+
+
+def demo(options: list[str]) -> int:
+    with tempfile.TemporaryDirectory(prefix="hamwise-demo-") as folder:
+        home, inbox = Path(folder, "home"), Path(folder, "Maildir")
+        hamwise = [sys.executable, "-m", "hamwise", "--home", home]
+        print("Playing a month of the model-written mail in examples/ ...", file=sys.stderr)
+        with Filter(home) as filter:
+            play_month(filter)
+            filter.senders.allow("greenrow.example")
+            filter.senders.block("royalspin-win.example")
+        for box in ("cur", "new", "tmp", ".Junk/cur", ".Junk/new", ".Junk/tmp"):
+            (inbox / box).mkdir(parents=True)
+        watch = [*hamwise, "watch", inbox]
+        subprocess.run([*watch, "--once"], stdout=subprocess.DEVNULL, check=True)
+        for number, raw in enumerate(mail("new") + mail("borderline")):
+            (inbox / "new" / f"{int(time.time())}.{number}.demo").write_bytes(raw)
+        subprocess.run([*watch, "--once"], stdout=subprocess.DEVNULL, check=True)
+        with (
+            subprocess.Popen(watch, stdout=subprocess.DEVNULL) as watcher,
+            subprocess.Popen([*hamwise, "web", "--listen", "127.0.0.1:0", *options]) as console,
+        ):
+            try:
+                return console.wait()
+            finally:
+                for process in (console, watcher):
+                    process.terminate()
+                    process.wait()
+
+
+def play_month(filter: Filter) -> None:
+    """A new example comes now and then, among more copies of those that came before."""
+    chance, now = random.Random(1), int(time.time())
+    pairs = zip(mail("ham"), mail("spam"), strict=True)
+    unseen = [lesson for ham, spam in pairs for lesson in ((ham, "ham"), (spam, "spam"))]
+    seen, unseen = unseen[: 2 * FIRST_LESSONS], unseen[2 * FIRST_LESSONS :]
+    filter.learn_many(seen, by="admin", how="command line")
+    for days_ago in range(DAYS - 1, -1, -1):
+        fresh = [unseen.pop() for _ in range(min(len(unseen), chance.randint(0, 3)))]
+        weekend = time.localtime(now - days_ago * DAY).tm_wday >= 5
+        copies = chance.randint(8, 12) if weekend else chance.randint(14, 20)
+        today = fresh + chance.sample(seen, copies)
+        chance.shuffle(today)
+        for place, (raw, label) in enumerate(today):
+            moment = now - days_ago * DAY - (len(today) - place) * 1500
+            letter = skim(raw.replace(b"Message-ID: <", b"Message-ID: <%d." % moment))
+            verdict, queue_id = filter.classify(letter), f"{chance.getrandbits(40):010X}"
+            filter.record(
+                letter, verdict, "milter", queue_id=queue_id, action="marked", time=moment
+            )
+            if verdict.label != label or (raw, label) in fresh:
+                filter.learn(letter, label, by="robin", how="move")
+        seen += fresh
+    for entry in filter.history.review(limit=1000):
+        filter.history.dismiss(entry.id)
+
+
+def mail(folder: str) -> list[bytes]:
+    return [path.read_bytes() for path in sorted((EXAMPLES / folder).glob("*.eml"))]
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] in (["-h"], ["--help"]):
+        sys.exit(__doc__)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        sys.exit(demo(sys.argv[1:]))
