@@ -1,4 +1,4 @@
-"""Verify a home: its settings, every lesson in the journal, the snapshots, owners and modes.
+"""Verify a home: its settings, every lesson in the journal, the history, snapshots and modes.
 
 It changes nothing, and is safe while the daemon runs. The exit status is 0 unless something
 needs your hand; a damaged snapshot does not, since it is rebuilt when it is next used.
@@ -30,6 +30,8 @@ def run(arguments: argparse.Namespace) -> int:
         if not os.path.isdir(home):
             raise HamwiseError(f"There is no home at {home}: the first lesson makes one.")
         lessons = check_journal(filter.journal)
+        if filter.recorder.exists():
+            filter.recorder.tables.database.verify()
     print(f"The journal is sound, with {lessons:,} lesson{'s' * (lessons != 1)}.")
     for path in damaged_snapshots(home):
         print(f"The snapshot {printable(path)} is damaged; it is rebuilt when it is next used.")

@@ -138,11 +138,9 @@ class History:
         if not self._recorder.exists():
             return 0
         self._recorder.catch_up()
-        query = "SELECT id FROM verdicts WHERE ? IN (0, owner) AND message IN"
-        messages = sorted(set(map(message_key, digests)))
-        rows = self._recorder.tables.database.among(query, messages, key_of(owner))
-        self._recorder.tables.wipe([id for (id,) in rows])
-        return len(rows)
+        ids = self._recorder.tables.ids_of(sorted(set(map(message_key, digests))), key_of(owner))
+        self._recorder.tables.wipe(ids)
+        return len(ids)
 
     def wipe_user(self, owner: str) -> int:
         """Delete the rows of a user's mail, also those that got the shared model's verdict."""

@@ -134,7 +134,8 @@ class Database:
 
 
 def damaged(schema: Schema, name: str, cause: object) -> HamwiseError:
-    return HamwiseError(f"The {schema.name} {name} is damaged ({cause}); it is left as it is.")
+    remedy = "it is left as it is" if schema.durable else "delete its folder to start a new one"
+    return HamwiseError(f"The {schema.name} {name} is damaged ({cause}); {remedy}.")
 
 
 def is_outdated(schema: Schema, name: str, version: int) -> bool:

@@ -30,10 +30,11 @@ if TYPE_CHECKING:
 
 FOLDER, PENDING = "history", "pending"
 
-_SECONDS_BETWEEN_WRITES = 0.05
+# The thread writes when a pause of this length brings no new verdict, or after so many pauses.
+_PAUSE_SECONDS, _MOST_PAUSES = 0.01, 25
 _SECONDS_BETWEEN_TRIES = 5.0
 # Verdicts beyond these are not recorded: in memory, and in files that wait for the database.
-_MOST_QUEUED, _MOST_FILES = 20_000, 20_000
+_MOST_QUEUED_BYTES, _MOST_FILES = 32 << 20, 20_000
 # The files are taken in when there are so many, or the oldest has waited so long.
 _ENOUGH_FILES, _LONG_SECONDS = 200, 6 * 3600
 
@@ -52,7 +53,8 @@ class Recorder:
         self._opener = opener
         self._background = background
         self._tables: Tables | None = None
-        self._queue: list[Event] = []
+        self._queue: list[Row] = []
+        self._queued_bytes = 0
         self._writing = RLock()
         self._thread_runs = allocate_lock()
         self._next_try = 0.0
@@ -91,9 +93,14 @@ class Recorder:
         return bool(self.settings.journal or self._queue) or os.path.isdir(folder)
 
     def record(self, event: Event) -> None:
-        if not self._on or len(self._queue) >= _MOST_QUEUED:
+        if not self._on or self._queued_bytes > _MOST_QUEUED_BYTES:
             return
-        self._queue.append(event)
+        try:
+            self._queue.append(row := row_of(event, self.settings.history_text))
+        except Exception as error:
+            self._report(error)
+            return
+        self._queued_bytes += len(row[6]) + len(row[7])
         if not self._background:
             self._write()
         elif self._thread_runs.acquire(blocking=False):
@@ -121,8 +128,12 @@ class Recorder:
 
     def _write_until_idle(self) -> None:
         while True:
+            for _ in range(_MOST_PAUSES):
+                queued = len(self._queue)
+                sleep(_PAUSE_SECONDS)
+                if len(self._queue) == queued:
+                    break
             self._write()
-            sleep(_SECONDS_BETWEEN_WRITES)
             self._thread_runs.release()
             if not (self._queue and self._thread_runs.acquire(blocking=False)):
                 return
@@ -132,10 +143,8 @@ class Recorder:
         with self._writing:
             try:
                 wanted = [taught] if taught and self.exists() else []
-                events = self._queue[:]
-                del self._queue[: len(events)]
-                kept_text = self.settings.history_text
-                rows = [row_of(event, kept_text) for event in events]
+                rows, self._queued_bytes = self._queue[:], 0
+                del self._queue[: len(rows)]
                 if (rows or wanted) and os.path.isdir(self.home or ""):
                     self._store(rows, wanted)
             except Exception as error:

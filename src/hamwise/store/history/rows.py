@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import cython
+from cython.cimports.libc.string import memchr
+
 from hamwise.store.heading import heading_of
 from hamwise.store.records import key_of
 from hamwise.verdict import HAM, SPAM, UNSURE
@@ -28,7 +31,8 @@ SEARCHED = 4
 #: That of unsure mail is between 1 and 2, and that of spam below 1.
 LISTED = 3.0
 
-_SURE_SPAM = 0.99
+# Spam is worth a look if its score passed the threshold by less than this.
+_NARROWLY = 1.0
 _LONGEST_RECIPIENT = 1000
 # The fields in which other filters give their verdict, and how it opens for spam and for ham.
 _OTHERS = (
@@ -39,6 +43,7 @@ _OTHERS = (
     (b"x-rspamd-action", (b"reject", b"add", b"rewrite"), (b"no action", b"greylist")),
     (b"x-bogosity", (b"spam", b"yes"), (b"ham", b"no", b"unsure")),
 )
+_OPENINGS = frozenset([name[:6] for name, _, _ in _OTHERS])
 
 
 def row_of(event: Event, kept_text: str) -> Row:
@@ -58,13 +63,10 @@ def row_of(event: Event, kept_text: str) -> Row:
         fields += [field.encode(errors="backslashreplace") for field in ours]
         details = b"\0".join([field.replace(b"\0", b" ") for field in fields])
     kept = kept_text == "all" or (kept_text == SPAM and (label != HAM or review))
-    return (
-        *(int(when), key_of(user), message_key(digest), label),
-        LISTED if review else _doubt(verdict),
-        int(bool(verdict and other) and (other == SPAM) != (label == SPAM)),
-        details,
-        letter.pack() if kept else b"",
-    )
+    doubt = LISTED if review else _doubt(verdict)
+    disagreed = int(bool(verdict and other) and (other == SPAM) != (label == SPAM))
+    packed = letter.pack() if kept else b""
+    return int(when), key_of(user), message_key(digest), label, doubt, disagreed, details, packed
 
 
 def message_key(digest: bytes) -> int:
@@ -73,8 +75,7 @@ def message_key(digest: bytes) -> int:
 
 def other_verdict(letter: Letter) -> str:
     """What another filter made of the mail: "spam", "ham", or nothing."""
-    header = letter.header.lower()
-    if b"spam" not in header and b"x-bogosity" not in header:
+    if not _may_be_judged(letter.header):
         return ""
     # Mail that hamwise has marked before carries its own verdict in the first two fields.
     marked = letter.value(b"x-hamwise") and letter.value(b"x-spam-status").endswith(b"=5.0")
@@ -85,11 +86,24 @@ def other_verdict(letter: Letter) -> str:
     return ""
 
 
+@cython.cfunc
+def _may_be_judged(header: bytes) -> cython.bint:
+    """Whether a field's name opens like one of `_OTHERS`. Most mail has none."""
+    line = cython.cast(cython.p_const_uchar, header)
+    end: cython.p_const_uchar = line + len(header)
+    while line and line + 6 < end:
+        if line[0] | 32 == ord("x") and line[:6].lower() in _OPENINGS:
+            return True
+        line = cython.cast(cython.p_const_uchar, memchr(line, 10, end - line))
+        line = line + 1 if line else line
+    return False
+
+
 def _doubt(verdict: Verdict | None) -> float:
     if verdict is None or verdict.label == HAM:
         return 0.0
-    chance = verdict.probability
     if verdict.label == UNSURE:
-        return 2 - abs(2 * chance - 1)
-    # Mail that was filed against its score came from a blocked sender, as the user wished.
-    return 1 - chance if verdict.score >= verdict.threshold and chance < _SURE_SPAM else 0.0
+        return 2 - abs(2 * verdict.probability - 1)
+    # Mail that was filed below the threshold came from a blocked sender, as the user wished.
+    past = (verdict.score - verdict.threshold) / _NARROWLY
+    return 1 - past if 0 <= past < 1 else 0.0

@@ -24,6 +24,9 @@ BLOCK = 512
 TO_REVIEW = "doubt > 0 AND dismissed = 0 AND correction = ''"
 CORRECTED = "correction != '' AND correction != label"
 
+# Messages are indexed within stretches of ids, so that a commit changes few pages of the index.
+_STRETCH_ROWS = 16384
+_STRETCH = f"id / {_STRETCH_ROWS}"
 # What a row takes beside its content: numbers, indexes, words, and room left in pages.
 _BYTES_A_ROW = 200
 # Old rows are dropped in steps: when the oldest is so overdue, or to this share of the size.
@@ -33,7 +36,7 @@ _MOST_DROPPED = 5000
 
 
 class HistorySchema(Schema):
-    name, counter, version, page, durable = "history", "history_counter", 1, 4096, False
+    name, counter, version, page, durable = "history", "history_counter", 1, 8192, False
     statements = (
         "CREATE TABLE history_counter (format INTEGER NOT NULL, last_id BIGINT NOT NULL,"
         " details_end BIGINT NOT NULL, letters_end BIGINT NOT NULL)",
@@ -43,7 +46,7 @@ class HistorySchema(Schema):
         " owner BIGINT NOT NULL, message BIGINT NOT NULL, label TEXT NOT NULL,"
         " doubt DOUBLE PRECISION NOT NULL, disagreed INTEGER NOT NULL,"
         " dismissed INTEGER NOT NULL DEFAULT 0, correction TEXT NOT NULL DEFAULT '')",
-        "CREATE INDEX verdicts_by_message ON verdicts (message)",
+        f"CREATE INDEX verdicts_by_message ON verdicts (({_STRETCH}), message)",
         "CREATE INDEX verdicts_by_label ON verdicts (label, time, owner)",
         f"CREATE INDEX verdicts_to_review ON verdicts (doubt, id, time, owner) WHERE {TO_REVIEW}",
         f"CREATE INDEX verdicts_corrected ON verdicts (id) WHERE {CORRECTED}",
@@ -77,6 +80,17 @@ class Tables:
     def lock(self) -> None:
         """The first step of each transaction, so that scanners take turns."""
         self.database.run("UPDATE history_counter SET last_id = last_id")
+
+    def ids_of(self, messages: Sequence[int], owner: int, condition: str = "TRUE") -> list[int]:
+        """An owner's rows on some messages; for the shared model's, whose key is 0, everybody's."""
+        query = "SELECT (SELECT min(id) FROM verdicts), (SELECT max(id) FROM verdicts)"
+        [(first, last)] = self.database.rows(query) or [(None, None)]
+        if first is None:
+            return []
+        stretches = ", ".join(map(str, range(first // _STRETCH_ROWS, last // _STRETCH_ROWS + 1)))
+        query = f"SELECT id FROM verdicts WHERE {_STRETCH} IN ({stretches}) AND ? IN (0, owner)"
+        rows = self.database.among(f"{query} AND {condition} AND message IN", messages, owner)
+        return [id for (id,) in rows]
 
     def add(self, rows: Sequence["Row"], taught: Sequence["Taught"] = ()) -> None:
         with self.adding() as adding:
@@ -191,9 +205,8 @@ class _Adding:
                 self._rows.append(row)
         for owner, label, messages in taught:
             self.flush()
-            # A lesson of the shared model's, whose key is 0, speaks for every user's copy.
-            update = "UPDATE verdicts SET correction = ? WHERE ? IN (0, owner) AND message IN"
-            self._database.among(update, messages, label, owner)
+            ids = self._tables.ids_of(messages, owner)
+            self._database.among("UPDATE verdicts SET correction = ? WHERE id IN", ids, label)
 
     def flush(self) -> None:
         rows, self._rows, database = self._rows, [], self._database
@@ -226,5 +239,4 @@ class _Adding:
 
     def _is_listed(self, row: "Row") -> bool:
         self.flush()
-        query = "SELECT 1 FROM verdicts WHERE message = ? AND owner = ? AND doubt = ?"
-        return bool(self._database.rows(query, (row[2], row[1], LISTED)))
+        return bool(self._tables.ids_of([row[2]], row[1], f"owner = {row[1]} AND doubt = {LISTED}"))
