@@ -101,7 +101,7 @@ def test_removing_by_class_and_by_owner(journal):
     assert journal.remove_owner("ann") == 1
     assert not journal.knows("ann")
     assert list(journal.totals_by_owner()) == ["bob"]
-    assert journal.correspondents() == [("bob", "x@y.example", 0)]
+    assert [row[:3] for row in journal.senders.rows()] == [("bob", "x@y.example", "written to")]
 
 
 def test_correspondents_may_be_anything_that_mail_holds(journal):

@@ -61,7 +61,7 @@ def test_undoing_a_teacher_gives_the_lessons_and_scores_from_before(filter):
     for mail in (flipped, lessons(2, 12), flipped[:3]):
         filter.learn_many(mail, by="eve")
     spoilt = listed(filter), scores_of(filter)
-    assert [it.name for it in filter.lessons.teachers() if it.stands_out] != []
+    assert [it.name for it in filter.lessons.teachers() if it.stands_out] == ["eve"]
     undone = filter.lessons.undo(by="eve")
     assert undone.restored == 16 and (listed(filter), scores_of(filter)) == before != spoilt
     for _ in range(2):
@@ -137,6 +137,6 @@ def test_an_export_carries_what_an_undo_needs(filter, home, tmp_path):
     exported = needs.hamwise("--home", home, "export", "-").stdout
     needs.hamwise("--home", tmp_path / "new", "import", "-", stdin=exported)
     with Filter(tmp_path / "new") as new:
-        assert [(it.by, it.how) for it in listed(new)][0] == ("eve", "move")
+        assert next((it.by, it.how) for it in listed(new)) == ("eve", "move")
         assert new.lessons.undo(by="eve").restored == 1
         assert new.senders.find() == filter.senders.find()

@@ -1,5 +1,6 @@
-"""Write all lessons of all users to one file: the backup, and the way to another journal.
+"""Write all that it has learnt to one file: the backup, and the way to another journal.
 
+That is every user's lessons and senders, and what watch remembers, but not the history.
 It is safe while the daemon runs. The file holds private mail, so only its owner can read it.
 
 examples:
@@ -24,6 +25,7 @@ from hamwise.printable import printable
 from hamwise.store import export, open_journal
 from hamwise.store.files import sync_folder
 from hamwise.store.sqlite_file import FILE_NAME as JOURNAL
+from hamwise.watch.export import exported
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -46,7 +48,9 @@ def run(arguments: argparse.Namespace) -> int:
             name = journal.database.name
             raise HamwiseError(f"The journal {name} is empty, so nothing was exported.")
         with _opened(arguments.file) as file:
-            count = export.write(journal, file, lambda items: counted(items, "Exporting"))
+            count = export.write(
+                journal, file, lambda items: counted(items, "Exporting"), exported(home)
+            )
     if file is not sys.stdout.buffer:
         print(f"Exported {count} lesson{'s' * (count != 1)} to {printable(arguments.file)}.")
     return 0

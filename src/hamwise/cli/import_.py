@@ -21,6 +21,7 @@ from hamwise.cli.progress import counted
 from hamwise.errors import UsageError
 from hamwise.store import export
 from hamwise.store.journal import CORRECTED, KNOWN, NEW, SHARED
+from hamwise.watch.export import imported
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,8 +38,9 @@ def run(arguments: argparse.Namespace) -> int:
             filter.journal,
             file,
             name,
-            lambda all: counted(all, "Importing"),
+            lambda items: counted(items, "Importing"),
             filter.settings.share_after,
+            lambda items: imported(str(filter.home), items),
         )
         filter.classify(b"")  # builds the model now, so that the first mail does not wait
         exceeded = {

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from hamwise.errors import HamwiseError
 from hamwise.mail.letter import Letter
 from hamwise.store.database import Database
+from hamwise.store.heading import terms_of
 from hamwise.store.history import queries
 from hamwise.store.history.queries import Conditions, Day, Entry
 from hamwise.store.history.rows import FIELDS, message_key
@@ -60,8 +61,8 @@ class History:
         }
         if before is not None:
             before = max(1, min(before, LARGEST_ID))
-        if search.strip():
-            pages = queries.searched(database, conditions, before, search)
+        if terms := terms_of(search):
+            pages = queries.searched(database, conditions, before, terms)
         else:
             pages = queries.newest(database, conditions, before)
         for ids in pages:

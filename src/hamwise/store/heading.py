@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from hamwise.mail.letter import Letter
 
 _LONGEST_SUBJECT, _START_OF_A_TEXT = 400, 80
+_MOST_TERMS = 100
 
 
 def heading_of(letter: Letter) -> tuple[bytes, bytes]:
@@ -22,12 +23,7 @@ def heading_of(letter: Letter) -> tuple[bytes, bytes]:
     return senders[0][:LONGEST_ADDRESS], subject[:_LONGEST_SUBJECT]
 
 
-def matches(text: str, terms: list[str]) -> bool:
-    """Whether a text holds all of a search's `terms`."""
-    text = text.casefold()
-    return all(term in text for term in terms)
-
-
 def terms_of(search: str) -> list[str]:
     """A search's words, in a form that a database can hold."""
-    return search.replace("\0", " ").encode(errors="replace").decode().casefold().split()
+    words = search.replace("\0", " ").encode(errors="replace").decode().casefold().split()
+    return list(dict.fromkeys(words))[:_MOST_TERMS]

@@ -213,22 +213,10 @@ class Journal:
         """Note addresses that an owner wrote to or, with `own`, wrote from."""
         self.senders.add([(owner, it, OWN if own else WRITTEN_TO, by, None) for it in addresses])
 
-    @property
-    def known_correspondents(self) -> set[tuple[str, str, int]] | None:
-        return None
-
-    @known_correspondents.setter
-    def known_correspondents(self, value: object) -> None:
-        self.senders.unfollow() if value is None else self.senders.follow(0)
-
     def correspondence(self, owners: Sequence[str], address: str) -> tuple[bool, bool]:
         """Whether any of the owners has written to an address, and whether from it."""
         found = {standing for _, _, standing in self.senders.standings(owners, [address])}
         return WRITTEN_TO in found, OWN in found
-
-    def correspondents(self, since: int = 0) -> list[tuple[str, str, int]]:
-        rows = self.senders.rows()
-        return [(r[0], r[1], int(r[2] == OWN)) for r in rows if r[2] in (OWN, WRITTEN_TO)]
 
     def close(self) -> None:
         if self.recorder:

@@ -7,7 +7,7 @@ from typing import Any
 
 from hamwise.store.change import TABLES, Head, changing, head_of
 from hamwise.store.database import Database, where
-from hamwise.store.heading import matches, terms_of
+from hamwise.store.heading import terms_of
 from hamwise.store.records import AGREEMENT, key_of
 from hamwise.verdict import HAM, SPAM
 
@@ -73,7 +73,8 @@ def find(database: Database, conditions: dict[str, object], search: str = "") ->
             f"SELECT number, heading FROM lessons WHERE {condition} ORDER BY number DESC LIMIT ?",
             (*values, size),
         )
-        found = [number for number, it in page if matches(it.decode(errors="ignore"), terms)]
+        texts = [(number, heading.decode(errors="ignore").casefold()) for number, heading in page]
+        found = [number for number, text in texts if all(term in text for term in terms)]
         yield from sorted(_shown(database, found), key=lambda lesson: -lesson.id)
         if len(page) < size:
             return
@@ -138,14 +139,14 @@ def teachers(database: Database, owner: str | None) -> list[Teacher]:
     groups = f"WHERE {condition} GROUP BY sender, teacher, spam"
     counts: Counter[tuple[int, int]] = Counter()
     last: dict[int, int] = {}
-    by_sender: dict[int, list[tuple[int, int, int, int]]] = {}
+    by_sender: dict[int, list[tuple[int, ...]]] = {}
     for table in TABLES:
-        query = f"SELECT sender, teacher, spam, count(*), max(time) FROM {table} {groups}"
-        for sender, teacher, spam, count, when in database.rows(query, values):
+        query = f"SELECT sender, teacher, spam, count(*), max(time), min(number) FROM {table}"
+        for sender, teacher, spam, count, when, first in database.rows(f"{query} {groups}", values):
             in_force = count if table == "lessons" else 0
             counts[teacher, spam] += in_force
             last[teacher] = max(when, last.get(teacher, 0))
-            by_sender.setdefault(sender, []).append((teacher, spam, count, in_force))
+            by_sender.setdefault(sender, []).append((first, teacher, spam, count, in_force))
     by_sender.pop(0, None)  # plain texts have no sender
     against: Counter[int] = Counter()
     for taught in by_sender.values():
@@ -160,16 +161,20 @@ def teachers(database: Database, owner: str | None) -> list[Teacher]:
     return sorted(found, key=lambda teacher: (-teacher.ham - teacher.spam, teacher.name))
 
 
-def _against_the_others(taught: list[tuple[int, int, int, int]]) -> Counter[int]:
-    """Each teacher has one vote on a sender: the label that most of their lessons on it have."""
+def _against_the_others(taught: list[tuple[int, ...]]) -> Counter[int]:
+    """Each teacher has one vote on a sender: the label that most of their lessons on it have.
+
+    Of two teachers who disagree, the later one contradicts.
+    """
     leanings: Counter[int] = Counter()
-    for teacher, spam, count, _ in taught:
+    for _, teacher, spam, count, _ in taught:
         leanings[teacher] += count if spam else -count
     votes = {teacher: (leaning > 0) - (leaning < 0) for teacher, leaning in leanings.items()}
     total = sum(votes.values())
     against: Counter[int] = Counter()
-    for teacher, spam, _, in_force in taught:
-        if (total - votes[teacher]) * (1 if spam else -1) < 0:
+    excused = min(taught)[1] if len(votes) == 2 else None
+    for _, teacher, spam, _, in_force in taught:
+        if teacher != excused and (total - votes[teacher]) * (1 if spam else -1) < 0:
             against[teacher] += in_force
     return against
 

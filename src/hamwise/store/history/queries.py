@@ -6,9 +6,8 @@ from dataclasses import asdict, dataclass
 from itertools import pairwise
 
 from hamwise.store.database import Database, where
-from hamwise.store.heading import matches, terms_of
 from hamwise.store.history.rows import ERROR, FIELDS, LISTED
-from hamwise.store.history.tables import BLOCK, CORRECTED, TO_REVIEW, searched_text
+from hamwise.store.history.tables import BLOCK, CORRECTED, TO_REVIEW, lines_of
 from hamwise.verdict import HAM, SPAM, UNSURE, Verdict
 
 LABELS = (HAM, UNSURE, SPAM, ERROR)
@@ -110,34 +109,45 @@ def newest(database: Database, conditions: Conditions, before: int | None) -> It
 
 
 def searched(
-    database: Database, conditions: Conditions, before: int | None, search: str
+    database: Database, conditions: Conditions, before: int | None, terms: list[str]
 ) -> Iterator[list[int]]:
-    """Like `newest`, for the rows that hold every word of a search."""
-    terms = terms_of(search)
-    condition, values = where({**conditions, "verdicts.id < ?": before})
-    for block in _blocks(database, terms, before):
-        rows = database.rows(
-            "SELECT verdicts.id, content FROM verdicts JOIN verdict_details details"
-            " ON details.id = verdicts.id WHERE verdicts.id BETWEEN ? AND ?"
-            f" AND details.id BETWEEN ? AND ? AND {condition} ORDER BY verdicts.id DESC",
-            (*(block * BLOCK, (block + 1) * BLOCK - 1) * 2, *values),
+    """Like `newest`, for the rows that hold every term of a search."""
+    condition, values = where({**conditions, "id < ?": before})
+    for block, lines in _blocks(database, terms, before):
+        found = [block * BLOCK + number for number in _lines_with(lines, terms)]
+        rows = database.among(
+            f"SELECT id FROM verdicts WHERE {condition} AND id IN", found, *values
         )
-        yield [id for id, details in rows if matches(searched_text(details), terms)]
+        yield sorted((id for (id,) in rows), reverse=True)
 
 
-def _blocks(database: Database, terms: list[str], before: int | None) -> Iterator[int]:
-    """The blocks that may hold all the terms. The newest is not yet indexed, so it always may."""
+def _blocks(database: Database, terms: list[str], before: int | None) -> Iterator[tuple[int, str]]:
+    """The blocks that may hold all the terms, with their lines. The first may not be full yet."""
     [(last_id,)] = database.rows("SELECT last_id FROM history_counter") or [(0,)]
     block = min(last_id + 1, before or last_id + 1) // BLOCK
-    yield block
+    yield block, lines_of(database, block)
     holds = "".join(f" AND {database.position}(words, ?) > 0" for _ in terms)
-    query = f"SELECT block FROM verdict_words WHERE block < ?{holds} ORDER BY block DESC LIMIT ?"
-    while True:
-        found = database.rows(query, (block, *terms, _BLOCKS_AT_ONCE))
-        for (block,) in found:
-            yield block
+    query = f"SELECT block, lines FROM verdict_words WHERE block < ?{holds} ORDER BY 1 DESC LIMIT ?"
+    while found := database.rows(query, (block, *terms, _BLOCKS_AT_ONCE)):
+        yield from found
         if len(found) < _BLOCKS_AT_ONCE:
             return
+        block = found[-1][0]
+
+
+def _lines_with(lines: str, terms: list[str]) -> Iterator[int]:
+    """The numbers of the lines that hold every term. It leaps to where the next term is."""
+    start = number = 0
+    while True:
+        line_start = start
+        for term in terms:
+            if (at := lines.find(term, start)) < 0:
+                return
+            start = max(start, lines.rfind("\n", start, at) + 1)
+        number += lines.count("\n", line_start, start)
+        if start == line_start:
+            yield number
+            start, number = lines.find("\n", start) + 1 or len(lines), number + 1
 
 
 def to_review(database: Database, conditions: Conditions, limit: int) -> list[int]:

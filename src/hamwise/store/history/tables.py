@@ -2,8 +2,8 @@
 
 `verdicts` holds only numbers and labels, so it is quick to scan and may change freely. All that is
 private is in `verdict_details` and `verdict_letters`, whose rows never move, so that wiping one
-leaves no copy. `verdict_words` has the distinct words of each block of rows: a search reads those,
-and then only the blocks that hold all its terms.
+leaves no copy. `verdict_words` has the distinct words of each block of rows, and then a line of
+words for each row: a search reads the lines of only those blocks that hold all its terms.
 """
 
 from collections.abc import Iterator, Sequence
@@ -28,7 +28,7 @@ CORRECTED = "correction != '' AND correction != label"
 _STRETCH_ROWS = 16384
 _STRETCH = f"id / {_STRETCH_ROWS}"
 # What a row takes beside its content: numbers, indexes, words, and room left in pages.
-_BYTES_A_ROW = 200
+_BYTES_A_ROW = 300
 # Old rows are dropped in steps: when the oldest is so overdue, or to this share of the size.
 _GRACE_SECONDS, _TRIMMED_SHARE = 3600, 0.95
 # A process that records drops no more rows than this at a time.
@@ -57,14 +57,23 @@ class HistorySchema(Schema):
         "CREATE TABLE verdict_actions (id {number} PRIMARY KEY, padding {bytes} NOT NULL,"
         " content {bytes} NOT NULL)",
         "CREATE TABLE verdict_words (block {number} PRIMARY KEY, padding {bytes} NOT NULL,"
-        " words TEXT NOT NULL)",
+        " words TEXT NOT NULL, lines TEXT NOT NULL)",
     )
     # Unpacking the words would take longer than searching them.
-    postgres_statements = ("ALTER TABLE verdict_words ALTER words SET STORAGE EXTERNAL",)
+    postgres_statements = (
+        "ALTER TABLE verdict_words"
+        " ALTER words SET STORAGE EXTERNAL, ALTER lines SET STORAGE EXTERNAL",
+    )
 
 
-def searched_text(details: bytes) -> str:
-    return b" ".join(details.split(b"\0", SEARCHED)[:SEARCHED]).decode(errors="ignore")
+def lines_of(database: Database, block: int) -> str:
+    """What a search looks at in a block, with a line for each id."""
+    query = "SELECT id, content FROM verdict_details WHERE id >= ? AND id < ?"
+    lines = [b""] * BLOCK
+    for id, details in database.rows(query, (block * BLOCK, (block + 1) * BLOCK)):
+        lines[id % BLOCK] = b" ".join(details.split(b"\0", SEARCHED)[:SEARCHED])
+    text = b"\n".join([line.replace(b"\n", b" ") for line in lines])
+    return text.decode(errors="ignore").casefold()
 
 
 class Tables:
@@ -133,13 +142,11 @@ class Tables:
 
     def index(self, block: int) -> None:
         """Store the words of a block that is full."""
-        query = "SELECT content FROM verdict_details WHERE id >= ? AND id < ?"
-        rows = self.database.rows(query, (block * BLOCK, (block + 1) * BLOCK))
-        text = " ".join([searched_text(details) for (details,) in rows])
-        words = " ".join(set(text.casefold().split()))
+        lines = lines_of(self.database, block)
+        words = " ".join(set(lines.split()))
         self.database.run("DELETE FROM verdict_words WHERE block = ?", (block,))
-        padding = self.database.padding(len(words.encode()))
-        self.database.insert("verdict_words", [(block, padding, words)])
+        padding = self.database.padding(len(words.encode()) + len(lines.encode()))
+        self.database.insert("verdict_words", [(block, padding, words, lines)])
 
     def _last_to_drop(self) -> tuple[int, int]:
         """The ids up to which rows, and letters, are past the limits; 0 if none are.
