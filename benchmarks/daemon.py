@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 import hamwise
 from benchmarks.mail import Mail, corpus
-from benchmarks.page import blocks, paragraph, table
+from benchmarks.page import blocks, met, paragraph, table
 from benchmarks.peers.rspamd import RspamdLearningAll
 from hamwise.config import Settings
 from hamwise.daemon.supervisor import worker_count
@@ -31,7 +31,9 @@ _HOST = "127.0.0.1"
 _CLIENTS, _SOAK_CLIENTS = 8, 100
 _ROUNDS, _PASSES = 3, 6
 _SECONDS_BETWEEN_SAMPLES = 0.1
+_TIMES_RSPAMD = 15
 _LESSONS_A_SECOND, _LESSONS_A_REBUILD = 10, 50
+_SPAMD, _HTTP = "hamwise, spamd's protocol", "hamwise, HTTP"
 _NEGOTIATION = packet(b"O", bytes.fromhex("00000006 000001ff 001fffff"))
 
 #: Megabytes of RSS and of PSS.
@@ -138,14 +140,36 @@ def serving(lessons: Mail, settings: str = "") -> Iterator[tuple[int, dict[str, 
                 yield daemon.pid, {protocol: int(port) for protocol, port in ports}
             finally:
                 daemon.terminate()
-        if "verdict=error" in log.read_text():
+        if "verdict=error" in (lines := log.read_text()):
             raise RuntimeError("The daemon failed to judge a message.")
+        with hamwise.Filter(home) as filter:
+            # Ids count every verdict recorded, also those that the size limit has since dropped.
+            recorded = sum(entry.id for entry in filter.history.find(limit=1))
+            if filter.settings.history_days and recorded < lines.count(" verdict="):
+                raise RuntimeError("The history could not keep up, and lacks some verdicts.")
+
+
+def _family(pid: int) -> list[int]:
+    return [pid, *map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())]
+
+
+def processor_seconds(pid: int) -> float:
+    """Of a process and its children, once they have finished what they put off."""
+
+    def ticks() -> int:
+        stats = (Path(f"/proc/{member}/stat").read_text() for member in _family(pid))
+        return sum(int(n) for stat in stats for n in stat.rpartition(")")[2].split()[11:13])
+
+    before, now = -2, ticks()
+    while now > before + 1:
+        time.sleep(0.2)
+        before, now = now, ticks()
+    return now / os.sysconf("SC_CLK_TCK")
 
 
 def megabytes(pid: int) -> Memory:
     """Of a process and its children: with each shared page counted once a process, and once."""
-    family = [pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
-    text = "".join(Path(f"/proc/{member}/smaps_rollup").read_text() for member in family)
+    text = "".join(Path(f"/proc/{member}/smaps_rollup").read_text() for member in _family(pid))
     rss, pss = (re.findall(rf"(?m)^{kind}: +(\d+)", text) for kind in ("Rss", "Pss"))
     return sum(map(int, rss)) * 1024 / 1e6, sum(map(int, pss)) * 1024 / 1e6
 
@@ -193,7 +217,6 @@ def soak(pid: int, ports: dict[str, int], mail: Mail, count: int) -> str:
         {harmonic_mean([speed.rate for speed in speeds]):,.0f} verdicts a second. Meanwhile another
         gives {given.result():,} lessons and takes every {_LESSONS_A_REBUILD}th back, which costs a
         rebuild. RSS counts a page that the processes share again for each, and PSS counts it once.
-        The target is 150 MB of RSS.
     """
     return blocks(table(["Requests", "Sum of RSS, MB", "Sum of PSS, MB"], rows), paragraph(method))
 
@@ -209,19 +232,22 @@ def measure(quick: bool) -> str:
         with RspamdLearningAll(workers=workers) as rspamd:
             for raw, label in lessons:
                 rspamd.learn(raw, label)
+            theirs = f"Rspamd {rspamd.version()} Bayes, HTTP"
             trials = {
-                f"Rspamd {rspamd.version()} Bayes, HTTP": (rspamd.port, HTTP, 1),
-                "hamwise, spamd's protocol": (ports["spamd"], SPAMD, _PASSES),
-                "hamwise, HTTP": (ports["http"], HTTP, _PASSES),
-                "hamwise, HTTP, connection kept": (ports["http"], HTTP_KEPT, _PASSES),
-                "hamwise, milter, connection kept": (ports["milter"], MILTER, _PASSES),
+                theirs: (rspamd.process.pid, rspamd.port, HTTP),
+                _SPAMD: (pid, ports["spamd"], SPAMD),
+                _HTTP: (pid, ports["http"], HTTP),
+                "hamwise, HTTP, connection kept": (pid, ports["http"], HTTP_KEPT),
+                "hamwise, milter, connection kept": (pid, ports["milter"], MILTER),
             }
-            runs: dict[str, list[Speed]] = {name: [] for name in trials}
+            runs: dict[str, list[tuple[Speed, float]]] = {name: [] for name in trials}
             for _ in range(_ROUNDS):
-                for name, (port, dialect, passes) in trials.items():
+                for name, (server, port, dialect) in trials.items():
                     load(port, dialect, messages, 200, _CLIENTS)  # to warm up
-                    count = passes * len(messages)
-                    runs[name].append(load(port, dialect, messages, count, _CLIENTS))
+                    count = len(messages) * (1 if name == theirs else _PASSES)
+                    before = processor_seconds(server)
+                    speed = load(port, dialect, messages, count, _CLIENTS)
+                    runs[name].append((speed, (processor_seconds(server) - before) / count))
         memory = soak(pid, ports, unseen, 20_000 if quick else 200_000)
     method = f"""
         Both learn {len(lessons):,} messages of the `spamassassin` corpus and judge
@@ -229,26 +255,32 @@ def measure(quick: bool) -> str:
         verdicts. Each figure is the median of {_ROUNDS} such rounds. Each daemon has {workers}
         workers, and shares the {cores} cores with {_CLIENTS} clients on loopback, which ask again
         as soon as they are answered, on a new connection unless the row says otherwise. hamwise
-        logs each verdict and Rspamd does not. Only the learning part of Rspamd is measured, not
-        its rules and network tests.
+        logs each verdict and records it in the history, and Rspamd does neither. Processor time is
+        that of the daemon's processes, without the clients' and without Rspamd's Redis. Only the
+        learning part of Rspamd is measured, not its rules and network tests.
     """
-    return blocks(_speed_table(runs), paragraph(method), memory)
+    speeds = {
+        name: Speed(*map(median, zip(*(speed for speed, _ in each), strict=True)))
+        for name, each in runs.items()
+    }
+    costs = {name: median(cost for _, cost in each) for name, each in runs.items()}
+    for name in (_SPAMD, _HTTP):
+        reached = met(speeds[name].rate >= _TIMES_RSPAMD * speeds[theirs].rate)
+        print(f"{name}: at least {_TIMES_RSPAMD} times Rspamd's rate: {reached}", file=sys.stderr)
+    return blocks(_speed_table(speeds, costs, theirs), paragraph(method), memory)
 
 
-def _speed_table(runs: dict[str, list[Speed]]) -> str:
-    """The first row is the one to compare with."""
-    speeds = {name: Speed(*map(median, zip(*each, strict=True))) for name, each in runs.items()}
-    theirs = next(iter(speeds.values()))
-    headings = ["Daemon", "Messages a second", "× Rspamd", "Median, ms", "p99, ms", "× Rspamd"]
+def _speed_table(speeds: dict[str, Speed], costs: dict[str, float], theirs: str) -> str:
+    headings = ["Daemon", "Messages a second", "× Rspamd", "Processor time, µs", "Median, ms"]
     rows = [
         [
             name,
             f"{speed.rate:,.0f}",
-            f"{speed.rate / theirs.rate:.1f}",
+            f"{speed.rate / speeds[theirs].rate:.1f}",
+            f"{costs[name] * 1e6:,.0f}",
             f"{speed.median * 1000:.2f}",
             f"{speed.p99 * 1000:.2f}",
-            f"{speed.p99 / theirs.p99:.2f}",
         ]
         for name, speed in speeds.items()
     ]
-    return table(headings, rows)
+    return table([*headings, "p99, ms"], rows)
