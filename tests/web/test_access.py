@@ -3,7 +3,8 @@
 import re
 import socket
 import sys
-from subprocess import Popen
+from subprocess import Popen, run
+from unittest.mock import Mock
 
 import needs
 import pytest
@@ -11,6 +12,10 @@ import requests
 from letters import message
 from postgres import eventually, free_port
 
+from hamwise import Filter
+from hamwise.daemon.listeners import Listener
+from hamwise.errors import UsageError
+from hamwise.web import server
 from web.consoles import deliver, running, standings, started, teach
 
 ALLOW = {"who": "ada@example.org", "change": "allow"}
@@ -158,6 +163,40 @@ def test_the_demo_opens_on_the_examples_and_leaves_nothing(session, tmp_path, mo
         assert "move the message" in session.get(f"{console.url}/review").text
     assert console.process.returncode == 0
     assert not any(scratch.iterdir())
+
+
+def test_the_browser_is_given_a_key_that_works_once(home, session, tmp_path, monkeypatch):
+    browser, told = tmp_path / "browser", tmp_path / "told"
+    browser.write_text(f'#!/bin/sh\necho "$1" > {told}.new; mv {told}.new {told}\n')
+    browser.chmod(0o700)
+    monkeypatch.setenv("BROWSER", str(browser))
+    with running(home, "--open") as console:
+        eventually(told.exists)
+        assert console.key not in told.read_text()
+        assert [session.get(told.read_text().strip()).status_code for _ in range(2)] == [200, 401]
+        assert session.get(console.url).status_code == 200
+
+
+def test_an_address_beyond_loopback_needs_a_proxy(home, monkeypatch):
+    unbound = Mock(**{"getsockname.return_value": ("0.0.0.0", 8783), "fileno.return_value": -1})
+    monkeypatch.setattr(server, "listen", lambda *_: Listener("the console", unbound))
+    with Filter(home) as filter, pytest.raises(UsageError, match="SSH tunnel"):
+        server.serve(filter, None, "8783")
+
+
+def test_it_needs_the_web_extra_and_no_other(shown, session):
+    def without(*modules):
+        script = (
+            f"import sys; sys.modules.update(dict.fromkeys({modules}));"
+            "from hamwise.cli.main import run; run()"
+        )
+        return [sys.executable, "-c", script, "--home", shown, "web", "--listen", "127.0.0.1:0"]
+
+    assert b"'web' extra" in run(without("flask"), capture_output=True, timeout=300).stderr
+    others = ("imapclient", "keyring", "authlib", "requests", "dns", "uvloop", "httptools", "numpy")
+    with started(*without(*others)) as console:
+        session.get(console.entrance)
+        assert "Verdict now" in session.get(f"{console.url}/history/1").text
 
 
 def test_a_socket_a_kept_key_and_a_clean_stop(home, tmp_path):

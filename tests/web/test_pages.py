@@ -7,9 +7,12 @@ import re
 from contextlib import contextmanager
 from datetime import date
 
+import needs
 import pytest
 from letters import mbox, message
 from postgres import postgres, scanner_home  # noqa: F401
+from watch.dovecot import Dovecot
+from watch.people import ImapPerson, spam
 
 from hamwise import Filter
 from hamwise.web.app import create_app
@@ -115,6 +118,29 @@ def test_a_message_that_was_known_leaves_the_review_all_the_same(taught):
         assert "Nothing to review" in client.get("/review").text
 
 
+def test_many_are_moved_over_imap_though_one_has_gone(home, monkeypatch):
+    needs.program("openssl")
+    with Dovecot(needs.program("dovecot")) as dovecot:
+        for name, value in dovecot.environment().items():
+            monkeypatch.setenv(name, value)
+        robin = ImapPerson(home, dovecot)
+        robin.settle_in().watch()
+        *kept, gone = mail = [spam(number) for number in (900, 901, 902)]
+        for raw in mail:
+            robin.deliver(raw)
+        robin.watch()
+        robin.delete(gone, "Junk")
+        with opened(home) as client:
+            said, undo = act(client, "teach", id=[robin.row(raw).id for raw in mail], label="ham")
+            assert "Taught 3 messages as ham. Moved 2 to INBOX. 1 message could not be" in said
+            robin.watch()
+            assert [robin.where(raw) for raw in kept] == [["INBOX"]] * 2
+            act(client, "undo", notice=undo)
+        robin.watch()
+        assert [(robin.where(raw), robin.lesson(raw)) for raw in kept] == [(["Junk"], None)] * 2
+        robin.client.logout()
+
+
 def test_one_users_console_neither_shows_nor_changes_anothers_mail(taught):
     raw = message("spam", 900, sender="secret@offers.example")
     deliver(taught, raw, label="unsure", user="bo")
@@ -183,6 +209,8 @@ def test_a_database_that_is_down_gets_a_page_that_says_so(postgres, tmp_path):  
             answer = client.get(url)
             assert (answer.status_code, "out of reach" in answer.text) == (503, True), url
         assert act(client, "teach", id=entry, label="spam")[1] is None
+        with opened(home) as started_meanwhile:
+            assert started_meanwhile.get("/").status_code == 503
 
 
 @pytest.mark.parametrize("most", [0, 1, 4, 5, 9, 81, 33_333])

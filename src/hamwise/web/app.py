@@ -65,6 +65,7 @@ def create_app(filter: Filter, user: str | None, guard: Guard) -> Flask:
         percent=content.percent,
         thousands="{:,}".format,
         plural=wording.plural,
+        recipient=wording.recipient,
         ago=wording.ago,
         day=wording.day,
         briefly=wording.briefly,

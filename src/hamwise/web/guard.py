@@ -1,7 +1,8 @@
 """Who may see the console, and what a browser may do with its pages."""
 
 import hmac
-from dataclasses import dataclass
+import secrets
+from dataclasses import dataclass, field
 from hashlib import sha256
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -29,6 +30,12 @@ class Guard:
     key: str
     #: Where browsers find the console.
     url: str
+    _tickets: set[str] = field(default_factory=set)
+
+    def ticket(self) -> str:
+        """A key that works once. It can go on a command line, which other users can read."""
+        self._tickets.add(ticket := new_key())
+        return ticket
 
     def protect(self, app: Flask) -> None:
         app.before_request(self._check)
@@ -43,7 +50,8 @@ class Guard:
             abort(403, "This came from another site, so nothing was changed.")
         if request.endpoint in _PUBLIC:
             return None
-        if _same(request.args.get("key", ""), self.key):
+        if (given := request.args.get("key", "")) in self._tickets or _same(given, self.key):
+            self._tickets.discard(given)
             return self._admit()
         if "key" in request.args or not _same(request.cookies.get(self._cookie, ""), self.key):
             abort(401)
@@ -77,6 +85,10 @@ class Guard:
     def _cookie(self) -> str:
         """Browsers share cookies among a host's ports, so each console names its own."""
         return f"hamwise-{sha256(self.key.encode()).hexdigest()[:8]}"
+
+
+def new_key() -> str:
+    return secrets.token_hex(20)
 
 
 def is_loopback(host: str) -> bool:

@@ -3,7 +3,6 @@
 import logging
 import os
 import re
-import secrets
 import signal
 import threading
 import webbrowser
@@ -16,8 +15,8 @@ from waitress.server import create_server
 from hamwise.daemon.listeners import Listener, listen
 from hamwise.errors import UsageError
 from hamwise.filter import Filter
-from hamwise.web.app import create_app
-from hamwise.web.guard import Guard, is_loopback
+from hamwise.web.app import MOST_MEGABYTES, create_app
+from hamwise.web.guard import Guard, is_loopback, new_key
 
 _KEY = re.compile(r"[\w-]{20,200}", re.ASCII)
 
@@ -34,20 +33,22 @@ def serve(
     """Answer browsers until SIGINT or SIGTERM."""
     with closing(listen("the console", address, filter.settings.socket_access)) as listener:
         url = _checked(url) if url else _own_url(listener)
-        guard = Guard(_kept_key(Path(key_file).expanduser()) if key_file else _new_key(), url)
+        guard = Guard(_kept_key(Path(key_file).expanduser()) if key_file else new_key(), url)
         server = create_server(
             create_app(filter, user, guard),
             sockets=[listener.socket],
             url_prefix=urlsplit(url).path,
             ident="hamwise",
+            # It stores a body before the key is checked. Below this, the app's own page refuses.
+            max_request_body_size=2 * MOST_MEGABYTES << 20,
         )
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short wait is no news
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        entrance = f"{url}/?key={guard.key}"
         with suppress(KeyboardInterrupt):
-            print(f"The console is at {entrance}\nCtrl-C stops it.", flush=True)
+            print(f"The console is at {url}/?key={guard.key}\nCtrl-C stops it.", flush=True)
             if open_browser:  # a text browser would not return until it is closed
-                threading.Thread(target=webbrowser.open, args=[entrance], daemon=True).start()
+                once = f"{url}/?key={guard.ticket()}"
+                threading.Thread(target=webbrowser.open, args=[once], daemon=True).start()
             server.run()
 
 
@@ -68,14 +69,10 @@ def _checked(url: str) -> str:
     return url.strip().rstrip("/")
 
 
-def _new_key() -> str:
-    return secrets.token_hex(20)
-
-
 def _kept_key(path: Path) -> str:
     """The key in a file, which is made on first use."""
     with suppress(FileExistsError), open(path, "x", opener=_privately) as file:
-        print(_new_key(), file=file)
+        print(new_key(), file=file)
     if path.stat().st_mode & 0o007:
         raise UsageError(f"Others can open {path}, which holds the key: run chmod 600 on it.")
     key = path.read_text("utf-8-sig", "replace").strip()

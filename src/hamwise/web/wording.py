@@ -1,4 +1,4 @@
-"""Numbers and times as the console writes them. Times are in this machine's zone."""
+"""Numbers, names and times as the console writes them. Times are in this machine's zone."""
 
 import time
 from datetime import date, datetime
@@ -8,6 +8,11 @@ _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def recipient(name: str) -> str:
+    """A watched mailbox without the start of its path or URL, which is the same on every row."""
+    return name.rpartition("/")[2] if name.startswith("/") else name.rpartition("://")[2]
 
 
 def ago(moment: int) -> str:
