@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import argparse
 from importlib import import_module
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from hamwise import __version__
 from hamwise.config import Settings, default_home
 from hamwise.errors import UsageError
 from hamwise.options import unknown
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, NoReturn
-
     from hamwise.filter import Filter
 
 #: Each command's module in this package, and what it does. A module has `configure(parser)` and

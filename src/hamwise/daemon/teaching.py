@@ -68,12 +68,7 @@ class Teacher:
         self._forgetting.shutdown()
 
     async def _report(self, lesson: Lesson, applying: asyncio.Future[str]) -> bool:
-        try:
-            outcome = await applying
-        except Exception as error:
-            self._health.failed("lesson", f"A lesson was not learnt: {describe(error)}")
-            raise
-        self._health.succeeded("lesson")
+        outcome = await applying
         self._shared.metrics.count("lessons", lesson.protocol, outcome)
         self._log.add(
             f"{lesson.protocol} lesson={lesson.label} outcome={outcome}"
@@ -84,6 +79,15 @@ class Teacher:
         return changed
 
     def _apply(self, lesson: Lesson) -> str:
+        try:
+            outcome = self._outcome(lesson)
+        except Exception as error:
+            self._health.failed("lesson", f"A lesson was not learnt: {describe(error)}")
+            raise
+        self._health.succeeded("lesson")
+        return outcome
+
+    def _outcome(self, lesson: Lesson) -> str:
         filter, letter = self._filter, lesson.letter
         user = lesson.name if filter.settings.per_user else SHARED
         if lesson.label == FORGET:
