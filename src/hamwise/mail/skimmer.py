@@ -37,12 +37,13 @@ _VITAL_NAMES = (
     b"content-type", b"content-transfer-encoding", b"content-disposition",
     b"from", b"to", b"subject", b"date", b"message-id",
     b"received", b"authentication-results", b"received-spf", b"in-reply-to", b"references",
+    b"return-path",
 )  # fmt: skip
 _SUBJECT = cython.declare(cython.int, _VITAL_NAMES.index(b"subject"))
 _VITALS = cython.declare(cython.int, len(_VITAL_NAMES))
 # Input with none of these fields is text. A form may well open with a date.
-_OF_MAIL = cython.declare(cython.int, ~(1 << _VITAL_NAMES.index(b"date")))
-_VITAL = cython.declare("unsigned long long[13]")
+_OF_MAIL = cython.declare(cython.int, (1 << _VITALS) - 1 - (1 << _VITAL_NAMES.index(b"date")))
+_VITAL = cython.declare("unsigned long long[14]")
 for _place, _name in enumerate(_VITAL_NAMES):
     _VITAL[_place] = name_key(cython.cast(bytes, _name), len(_name))
 _DKIM = cython.declare(cython.ulonglong, name_key(b"dkim-signature", 14))
@@ -277,13 +278,16 @@ class Skimmer:
     @cython.exceptval(-1)
     def _note_text(self, line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
         """Keep a line in case this is text. A field that follows a banner may begin a message."""
+        name_size: cython.Py_ssize_t = _name_size(line, size)
+        in_header: cython.bint = self.in_header and not self.strayed
+        if name_size and in_header and _OF_MAIL >> _vital_place(name_key(line, name_size)) & 1:
+            self.may_be_text = False
+            return 0
         if self.lines <= _MOST_BANNER_LINES and size:
             self.lines += 1
-            if not self.in_header and self.inner is None and _name_size(line, size):
+            if name_size and not self.in_header and self.inner is None:
                 self._open_inner()
-        if len(self.text) < PLAIN_LIMIT and (
-            self.text or (self.in_header and _name_size(line, size))
-        ):
+        if len(self.text) < PLAIN_LIMIT and (self.text or (name_size and in_header)):
             self.text += line[: min(size, PLAIN_LIMIT)]
             self.text.append(10)
         return 0
@@ -411,9 +415,7 @@ class Skimmer:
         value: cython.Py_ssize_t = self.name_size + 2
         size -= size > value and field[size - 1] == 32
         name: cython.ulonglong = name_key(field, self.name_size)
-        vital: cython.int = 0
-        while vital < _VITALS and _VITAL[vital] != name:
-            vital += 1
+        vital: cython.int = _vital_place(name)
         if vital < 3 and not self.mime[vital]:
             self.mime[vital] = field[value:size]
         if not self.outermost:
@@ -478,6 +480,17 @@ class Skimmer:
         self.body_size = 0
         body: bytes = PyBytes_FromStringAndSize(cython.cast(cython.p_char, self.body), size)
         return body
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _vital_place(name: cython.ulonglong) -> cython.int:
+    """The place of a field's name among the vital ones, or their number."""
+    place: cython.int = 0
+    while place < _VITALS and _VITAL[place] != name:
+        place += 1
+    return place
 
 
 @cython.cfunc

@@ -5,8 +5,8 @@ from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 from cython.cimports.libc.stdlib import free, malloc
 from cython.cimports.libc.string import memcpy
 
-_CLEAN = cython.declare(cython.int, 1)
-_BLANK = cython.declare(cython.int, 2)
+_ONES = cython.declare(cython.ulonglong, 0x0101010101010101)
+_HIGH = cython.declare(cython.ulonglong, 0x8080808080808080)
 # Signs that a text may be disguised.
 _MARKS = cython.declare(cython.int, 1)
 _OVERRIDES = cython.declare(cython.int, 2)
@@ -62,15 +62,19 @@ def _tidy(
     after_space: cython.bint = True
     space: cython.bint
     while at < size:
-        if at + 16 <= size and source[at] < 0x7F:
-            run: cython.int = _run_of(source + at, after_space)
-            if run == _CLEAN:
-                _copy_sixteen(source + at, out + end)
-                end, after_space = end + 16, source[at + 15] <= 32
-            if run:
-                at += 16
+        eight: cython.ulonglong = _HIGH
+        if at + 8 <= size:
+            memcpy(cython.address(eight), source + at, 8)
+        if not (eight | eight + _ONES) & _HIGH:  # eight of ASCII, and none of them DEL
+            spaces: cython.ulonglong = ~(eight + 95 * _ONES) & _HIGH  # a bit in each such byte
+            if not (spaces & spaces << 8 | after_space & (source[at] <= 32)):
+                eight = eight & ~((spaces >> 7) * 255) | spaces >> 2
+                memcpy(out + end, cython.address(eight), 8)
+                at, end, after_space = at + 8, end + 8, source[at + 7] <= 32
                 continue
-        if at + 8 <= size and _are_ascii(source + at):
+            if spaces == _HIGH and after_space:
+                at += 8
+                continue
             for step in range(8):  # without a branch, since spaces come too irregularly to predict
                 code = source[at + step]
                 space = code <= 32
@@ -102,54 +106,6 @@ def _tidy(
             signs[0] |= _OVERRIDES
         at += width
     return end - 1 if end and after_space else end
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _run_of(sixteen: cython.p_const_uchar, after_space: cython.bint) -> cython.int:
-    """Clean if they are ASCII with single spaces, blank if they only prolong a space; else 0."""
-    words = cython.declare("unsigned long long[2]")
-    memcpy(words, sixteen, 16)
-    ones: cython.ulonglong = 0x0101010101010101
-    high: cython.ulonglong = ones << 7
-    if (words[0] | words[1] | words[0] + ones | words[1] + ones) & high:
-        return 0
-    # A bit for each byte that is white space.
-    first: cython.ulonglong = ~(words[0] + ones * 95) & high
-    second: cython.ulonglong = ~(words[1] + ones * 95) & high
-    if after_space and first & second == high:
-        return _BLANK
-    doubled: cython.bint = (after_space & (sixteen[0] <= 32)) | (max(sixteen[7], sixteen[8]) <= 32)
-    return 0 if doubled | (first & first << 8 | second & second << 8 != 0) else _CLEAN
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _copy_sixteen(source: cython.p_const_uchar, out: cython.p_uchar) -> cython.void:
-    """Through a copy of its own, so that the compiler can do it in one instruction."""
-    copy = cython.declare("unsigned char[16]")
-    space: cython.uchar = 32
-    at: cython.int
-    memcpy(copy, source, 16)
-    for at in range(16):
-        copy[at] = max(copy[at], space)
-    memcpy(out, copy, 16)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _are_ascii(eight: cython.p_const_uchar) -> cython.bint:
-    """And none of them is DEL."""
-    word = cython.declare(cython.ulonglong, 0)
-    memcpy(cython.address(word), eight, 8)
-    ones: cython.ulonglong = 0x0101010101010101
-    return not (word | word + ones) & ones << 7
 
 
 @cython.cfunc
