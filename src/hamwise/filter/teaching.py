@@ -30,7 +30,7 @@ class Teaching:
         self, records: Iterable[Record], owner: str, by: str | None, how: str, bulk: bool | None
     ) -> dict[str, int]:
         settings, journal = self._settings, self._journal
-        teacher = settings.user(by) if by is not None else owner or settings.user(_login())
+        teacher = settings.user(by) if by is not None else owner or settings.user(login_name())
         limit = settings.max_lessons if owner == SHARED else settings.max_user_lessons
         # A trusted user's lessons are the shared model's already.
         share_after = 0 if owner in self._models.shared_owners else settings.share_after
@@ -108,7 +108,7 @@ class Teaching:
         self._models.wipe(*{owner, SHARED if lost_copies else owner})
 
 
-def _login() -> str:
+def login_name() -> str:
     """Who runs this process. An administrator often does so as the daemon's account."""
     names = [os.environ.get(name) for name in ("SUDO_USER", "LOGNAME", "USER")]
     return next(filter(None, names), f"uid-{os.geteuid()}" if os.geteuid() else "root")
