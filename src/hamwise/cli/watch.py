@@ -61,6 +61,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     step(
         "--settle", action="store_true", help="take back the lessons that fail the check, and exit"
     )
+    add_mailbox_options(parser)
+
+
+def add_mailbox_options(parser: argparse.ArgumentParser) -> None:
+    """Those that stand for a mailbox's settings. `setup` takes them too."""
+    add = parser.add_argument
     add("--junk", metavar="FOLDER", help="the Junk folder, if it is not found by itself")
     folders = partial(add, metavar="FOLDER", action="append")
     folders("--ignore", help="a folder to treat like Trash")
@@ -77,9 +83,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--password", "--token", dest="secret", help=argparse.SUPPRESS)
 
 
-def run(arguments: argparse.Namespace) -> int:
+def mailbox_options(arguments: argparse.Namespace) -> dict[str, object]:
+    """The ones that were given, by their settings' names without `watch_`."""
     if arguments.secret is not None:
         raise UsageError(f"Other users can see a password in an argument: {WHERE_SECRETS_GO}.")
+    return {name: value for name in _SETTINGS if (value := getattr(arguments, name)) is not None}
+
+
+def run(arguments: argparse.Namespace) -> int:
     settings = settings_of(arguments)
     mailboxes = _mailboxes(arguments, settings)
     alone = sum("://" in mailbox.address for mailbox in mailboxes) <= 1
@@ -111,6 +122,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _mailboxes(arguments: argparse.Namespace, settings: Settings) -> list[SavedMailbox]:
     """The one that is named, or all that are saved, with the options laid over their settings."""
+    given = {f"watch_{name}": value for name, value in mailbox_options(arguments).items()}
     user = settings.user(arguments.user)
     if arguments.mailbox is None:
         found = [saved for saved in saved_mailboxes(settings) if user in ("", saved.user)]
@@ -120,8 +132,6 @@ def _mailboxes(arguments: argparse.Namespace, settings: Settings) -> list[SavedM
         saved = saved_mailbox(arguments.mailbox, settings)
         saved = saved or SavedMailbox(arguments.mailbox, user, settings)
         found = [saved._replace(user=user or saved.user)]
-    given = {f"watch_{name}": getattr(arguments, name) for name in _SETTINGS}
-    given = {name: value for name, value in given.items() if value is not None}
     if arguments.password_command:
         given["watch_token_command"] = ""
     return [saved._replace(settings=saved.settings.but(**given)) for saved in found]
