@@ -17,7 +17,7 @@ from watch.provider import THROTTLED, Provider
 from benchmarks import page
 from hamwise import Filter
 from hamwise.mail.skimmer import skim
-from hamwise.watch.job import Job
+from hamwise.watch.job import TO_REVIEW, Job
 from hamwise.watch.mailbox import ThrottledError
 from hamwise.watch.memory import Memory
 from hamwise.watch.running import MOVE_GAP_SECONDS
@@ -138,16 +138,16 @@ class _Laptop:
     def __init__(self, filter: Filter, address: str, stack: ExitStack) -> None:
         source = source_of(address, "", filter.settings, str(filter.home))
         memory = stack.enter_context(closing(Memory(str(filter.home), "", source.name)))
-        self._job = Job(filter, source, memory, lambda _: None, move_gap=MOVE_GAP_SECONDS)
+        self.job = Job(filter, source, memory, lambda _: None, move_gap=MOVE_GAP_SECONDS)
         self._mailbox = stack.enter_context(closing(source.open()))
         self._not_before = 0.0
         self.pauses = 0
 
     def make_a_pass(self, now: float) -> None:
         if now % _DAY // _HOUR in _AWAKE and now >= self._not_before:
-            self._job.clock = lambda: now
+            self.job.clock = lambda: now
             try:
-                Sorter(self._mailbox, self._job).sort()
+                Sorter(self._mailbox, self.job).sort()
             except ThrottledError as error:
                 self._not_before = now + error.seconds
                 self.pauses += 1
@@ -195,7 +195,7 @@ def simulate(server: Dovecot, home: Path, days: int, seed: int) -> Counter[str]:
             laptop.make_a_pass(start + days * _DAY + hour * _HOUR)
         life.use_the_phone(start + (days + 1) * _DAY)
         life.client.logout()
-        return _counted(life, filter) + Counter(pauses=laptop.pauses)
+        return _counted(life, filter) + laptop.job.counts + Counter(pauses=laptop.pauses)
 
 
 def _mail(chance: random.Random) -> list[Iterator[_Message]]:
@@ -231,7 +231,6 @@ def _counted(life: _Life, filter: Filter) -> Counter[str]:
         if message.label == "spam" and (row := verdicts.get(letter.digest)):
             counts[f"spam {message.month}"] += 1
             counts[f"caught {message.month}"] += row.label == "spam"
-    counts["for review"] = sum(bool(row.review) for row in rows)
     return counts
 
 
@@ -253,7 +252,7 @@ def measure(server: Dovecot, folder: Path, quick: bool) -> str:
         *([f"Spam caught, month {n + 1}", *share(f"caught {n}", f"spam {n}")] for n in range(3)),
         ["Lessons that are spam, learnt as ham", *share("spam learnt wrongly", "lessons")],
         ["Lessons that are ham, learnt as spam", *share("ham learnt wrongly", "lessons")],
-        ["Listed for review", *(f"{run['for review']:,}" for run in [*runs, total])],
+        ["Listed for review", *(f"{run[TO_REVIEW]:,}" for run in [*runs, total])],
         ["Pauses that the server asked for", *(f"{run['pauses']:,}" for run in [*runs, total])],
     ]
     targets = {
