@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+import statistics
 from collections import Counter
 
 import pytest
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 from hamwise.errors import UsageError
 from hamwise.excerpt import Excerpt
 from hamwise.models.base import Lesson
-from hamwise.models.ngrams import cpr, esp
+from hamwise.models.ngrams import cpr, esp, region
 from hamwise.models.ngrams.counts import DISCOUNT, FLOOR, Counts
 from hamwise.models.ngrams.logs import asinh, ln
 from hamwise.models.spec import Spec
@@ -20,6 +21,7 @@ from hamwise.models.tables import Tables
 from hamwise.text.words import words
 
 VARIANTS = list(itertools.product((1, 2), ("floor", "ignore", "discount"), (False, True)))
+FORMS = ["cgp:", "esp:", "esp:rarity=false", "cpr:", "cpr:prior=none"]
 SENTENCES = st.lists(st.sampled_from("abcdef"), max_size=12)
 SENDERS = st.sampled_from(["", "x@a.test", "y@b.test"])
 LESSONS = st.lists(st.tuples(SENTENCES, SENDERS, st.booleans()), max_size=16)
@@ -86,6 +88,16 @@ class PlainClass:
         return math.prod(factors) ** (1 / len(factors)) if factors else 1
 
 
+def by_rarity(plain, lessons, kept, sender):
+    """P(C_k|E) as a geometric mean over the different words, each weighted by its rarity."""
+    firsts = {triple[2]: triple for triple in reversed(kept)}
+    terms = [(plain.eta(*t), sum(w in text for text, _, _ in lessons)) for w, t in firsts.items()]
+    if sender:
+        terms.append((plain.score([], sender), sum(sender == other for _, other, _ in lessons)))
+    weights = [math.log((len(lessons) + 1) / (having + 0.5)) for _, having in terms]
+    return math.exp(statistics.fmean([math.log(factor) for factor, _ in terms], weights))
+
+
 def spec(name, variant):
     return "{}:method={},unseen={},free_order={}".format(name, *variant)
 
@@ -103,23 +115,32 @@ def test_cgp_follows_the_formulas(variant, lessons, sentence, sender):
 
 
 @pytest.mark.parametrize("variant", VARIANTS, ids=str)
-@given(LESSONS, SENTENCES, SENDERS, st.sampled_from([0.0, 1.5]))
-def test_esp_follows_the_formulas(variant, lessons, sentence, sender, lean):
+@given(LESSONS, SENTENCES, SENDERS, st.booleans())
+def test_esp_follows_the_formulas(variant, lessons, sentence, sender, rarity):
     kept = triples(sentence)
     if variant[1] == "ignore":
         kept = [t for t in kept if any(t[2] in text for text, _, _ in lessons)]
-    expected = {}
+    chances = {}
     for number, lesson in enumerate(lessons):
         if set(lesson[0]) & set(sentence) or sender == lesson[1] != "":
-            sign = 1 if lesson[2] else -1
-            score = PlainClass([lesson], *variant, single=True).score(kept, sender)
-            expected[number] = sign * score * math.exp(sign * lean / 2)
-    model = Taught(spec("esp", variant), lessons).model
-    evidence = model.explain(message(sentence, sender), lean, 1.0)
+            plain = PlainClass([lesson], *variant, single=True)
+            chances[number] = (
+                by_rarity(plain, lessons, kept, sender) if rarity else plain.score(kept, sender)
+            )
+    taught = Taught(f"{spec('esp', variant)},rarity={rarity}", lessons)
+    evidence = taught.model.evidence(message(sentence, sender))
+    floor = PlainClass([], *variant, single=True).eta(*"xyz")
+    expected = {}
+    for number, vote in chances.items():
+        spam = lessons[number][2]
+        if rarity:
+            share = sum(lesson[2] == spam for lesson in lessons) / len(lessons)
+            vote = (1 - math.log(vote, floor)) ** 2 / math.sqrt(2 * share)
+        expected[number] = vote if spam else -vote
     votes = dict(evidence.neighbours)
     assert votes == pytest.approx({number: expected[number] for number in votes}, rel=1e-5)
-    strongest = sorted(map(abs, expected.values()), reverse=True)[:10]
-    assert [abs(vote) for vote in votes.values()] == pytest.approx(strongest, rel=1e-5)
+    best = sorted(chances.values(), reverse=True)[:10]
+    assert [chances[number] for number in votes] == pytest.approx(best, rel=1e-5)
     assert evidence.figures["vote"] == pytest.approx(sum(votes.values()))
 
 
@@ -145,9 +166,9 @@ def bounds(ratios):
     )
 
 
-def test_cpr_asks_esp_inside_the_validation_region_only():
+def test_cpr_as_published_asks_esp_inside_the_validation_region_only():
     lessons = list(noisy_lessons(70))
-    first, second = Taught("cgp", lessons[:60]), Taught("esp", lessons[:60])
+    first, second = Taught("cgp", lessons[:60]), Taught("esp:rarity=false", lessons[:60])
     both = Taught("cpr:train=60,prior=none", lessons)
     low, high = bounds([(first.figures(s)["mean log ratio"], c) for s, _, c in lessons[60:]])
     asked = set()
@@ -158,15 +179,43 @@ def test_cpr_asks_esp_inside_the_validation_region_only():
         inside = low <= first.figures(sentence)["mean log ratio"] <= high
         assert evidence.second_opinion == inside
         voted = second.model.decide(*second.model.glance(excerpt))
-        margin = cpr.SCALE * voted if inside else first.model.margin(excerpt)
+        margin = cpr.ALONE * voted if inside else first.model.margin(excerpt)
         assert both.model.margin(excerpt) == margin
         asked.add(inside)
     assert asked == {False, True}
 
 
-def test_cpr_validates_on_recent_lessons_online(monkeypatch):
-    monkeypatch.setattr(cpr, "RECENT", 7)
-    both, ratios = Taught("cpr"), []
+def test_cpr_reads_further_only_where_the_opening_leaves_it_in_doubt():
+    lessons = [("ab", "", False), ("abs", "", True), ("abh", "", False), ("ab", "", True)]
+    both, first = Taught("cpr:words=2", lessons).model, Taught("cgp:words=2", lessons).model
+    assert first.margin(message("abs")) == first.margin(message("abh"))
+    assert both.margin(message("abs")) > 0 > both.margin(message("abh"))
+    assert both.evidence(message("abs")).neighbours[0][0] == 1
+    assert both.margin(message("sshhh")) == first.margin(message("sshhh")) > 0
+    assert not both.evidence(message("sshhh")).second_opinion
+
+
+def test_cpr_gives_each_word_its_own_part_of_a_second_opinion():
+    lessons = [("abs", "x@a.test", True), ("abh", "y@b.test", False)]
+    evidence = Taught("cpr:words=2", lessons).model.evidence(message("abzssh", "z@c.test"))
+    header, _, text = evidence.readings
+    unknown, spam, _, ham = text.weights[4::2]
+    assert evidence.second_opinion
+    assert not any(header.weights)
+    assert spam > unknown == 0 > ham
+
+
+@given(LESSONS, SENTENCES, SENDERS)
+def test_the_neighbours_of_cpr_are_found_by_single_words(lessons, sentence, sender):
+    shuffled = [(sorted(text), *rest) for text, *rest in lessons]
+    one, other = (Taught("cpr", given).model.second for given in (lessons, shuffled))
+    read = one.glance(message(sentence, sender))
+    assert one.decide(*read) == other.decide(*read)
+
+
+def test_cpr_as_published_validates_on_recent_lessons_online(monkeypatch):
+    monkeypatch.setattr(region, "RECENT", 7)
+    both, ratios = Taught("cpr:prior=none"), []
     for sentence, _, spam in noisy_lessons(80):
         figures = both.figures(sentence)
         assert (figures["uncertain from"], figures["uncertain to"]) == bounds(ratios[-7:])
@@ -174,7 +223,7 @@ def test_cpr_validates_on_recent_lessons_online(monkeypatch):
         both.teach(message(sentence), spam)
 
 
-@pytest.mark.parametrize("name", ["cgp", "esp", "cpr"])
+@pytest.mark.parametrize("name", FORMS)
 @pytest.mark.parametrize(
     "settings",
     [
@@ -188,7 +237,7 @@ def test_cpr_validates_on_recent_lessons_online(monkeypatch):
 def test_evidence_sums_to_the_margin_and_changes_nothing(name, settings):
     rng = random.Random(3)
     vocabulary = ["İŞ", "ışık", "Evlerinden", "12", "€!!", "日本", "Free", "it's", "ok"]
-    taught = Taught(f"{name}:{settings}")
+    taught = Taught(f"{name},{settings}")
     for _ in range(25):
         subject, text = (" ".join(rng.choices(vocabulary, k=rng.randrange(6))) for _ in "st")
         sender = rng.choice([b"", b"a@b.test"])
@@ -208,7 +257,7 @@ def test_evidence_points_at_the_telling_word():
     assert [at for at, weight in enumerate(weights) if weight > 0] == [4, 5, 6, 7, 8]
 
 
-@pytest.mark.parametrize("name", ["cgp", "esp", "cpr"])
+@pytest.mark.parametrize("name", FORMS)
 def test_reloading_between_lessons_gives_the_same_tables(name):
     lessons = list(noisy_lessons(700))
     half = Taught(name, lessons[:300])

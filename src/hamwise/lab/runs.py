@@ -198,7 +198,7 @@ def deal(items: Sequence[Item], count: int, seed: int) -> list[tuple[Item, int]]
 def _with_validation(settings: Settings, corpus: Corpus, lessons: list[Item]) -> Settings:
     """Set a validation part aside, if the model takes one and the user has not sized it."""
     spec = Spec.parse(settings.model)
-    if spec.options.get("train") != "all":
+    if spec.options.get("prior") != "none" or spec.options["train"] != "all":
         return settings
     distinct = len({corpus.letter(item.source).digest for item in lessons})
     spec.options["train"] = max(1, round(_LEARNT_SHARE * distinct))

@@ -1,108 +1,109 @@
-"""Combined perception refinement: ESP decides where CGP has been seen to err (section 3)."""
+"""Combined perception refinement: ESP helps where CGP is in doubt (section 3).
+
+As published (`prior=none`), ESP's vote replaces CGP's score. On public mail that adds errors: the
+vote sees the same few words, and is the weaker judge of them. So by default the second stage reads
+further, weighs the words by rarity, and adds the vote to CGP's score.
+"""
 
 from __future__ import annotations
 
-from hamwise.models.base import Evidence, Model
+from collections.abc import Mapping
+from functools import cached_property
+from math import fsum
+from typing import TYPE_CHECKING, Any
+
+from hamwise.excerpt import Excerpt
+from hamwise.models.base import Evidence, Lesson, Model
 from hamwise.models.ngrams import cgp, esp, glance
+from hamwise.models.ngrams.cgp import summing_to
+from hamwise.models.ngrams.region import Region
+from hamwise.models.tables import Tables
 from hamwise.options import Option
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
+    from hamwise.models.base import Recall
 
-    from hamwise.excerpt import Excerpt
-    from hamwise.models.base import Lesson, Recall
-    from hamwise.models.tables import Tables
-
-#: With `train=all`, this many recent lessons are the validation part.
-RECENT = 500
-#: With `prior=cgp`, a neighbour's prior grows with this power of its class's P(C|E).
-TRUST = 3
-#: Votes on these hard messages are less sure than ESP's usual ones. Fitted to public mail.
-SCALE = 0.43
-# The table: the lessons so far, the region's bounds, then a ring of recent errors.
-_LESSONS, _LOWER, _UPPER, _RING = 0, 1, 2, 3
+#: By default, CGP is in doubt if its mean log ratio is no further than this from 0.
+DOUBT = 0.75
+#: How many words the second stage reads by default.
+FURTHER = 1000
+#: The blend: the weights of CGP's score of the first words, of all that are read, and of the vote.
+OPENING, WHOLE, VOTE = 0.25, 0.75, 0.7
+#: A vote that decides by itself is less sure on these hard messages than on the usual ones.
+ALONE = 0.43
 
 
 class Cpr(Model):
-    """The bounds are log ratios of spam over ham, so they are -ln f_UB and -ln f_LB."""
-
     OPTIONS = glance.OPTIONS | {
         "prior": Option("cgp", words=("cgp", "none")),
         "train": Option("all", between=(1, 10**9), words=("all",)),
     }
+    REVISION = 2
 
     def __init__(self, options: Mapping[str, Any], tables: Tables, recall: Recall) -> None:
         super().__init__(options, tables, recall)
         self.first = cgp.Cgp(options, tables, recall)
-        self.region = tables.open("region", 8 * (_RING + RECENT)).view("d")
-        self._second: esp.Esp | None = None
+        self.blends = options["prior"] == "cgp"
+        self.second_glance = (
+            self.first.glance.at_least(FURTHER) if self.blends else self.first.glance
+        )
+        validates = not self.blends or options["train"] != "all"
+        self.region = Region(tables, options["train"]) if validates else None
 
-    @property
+    @cached_property
     def second(self) -> esp.Esp:
         """Opened when first needed: most messages never touch its tables."""
-        if self._second is None:
-            self._second = esp.Esp(self.options, self.tables, self.recall)
-        return self._second
+        options = {**self.options, "rarity": self.blends}
+        return esp.Esp(options, self.tables, self.recall, words_only=self.blends)
 
     def margin(self, excerpt: Excerpt) -> float:
-        words, addresses = self.first.glance(excerpt)
-        return self._decide(self.first.counts.log_ratio(words, addresses), words, addresses)
+        return self._decide(excerpt, self.first.counts.log_ratio(*self.first.glance(excerpt)))
 
     def learn(self, lesson: Lesson) -> float:
-        words, addresses = self.first.glance(lesson.excerpt)
-        log_ratio = self.first.counts.log_ratio(words, addresses)
-        margin = self._decide(log_ratio, words, addresses)
-        error = min(log_ratio, 0.0) if lesson.spam else max(log_ratio, 0.0)
-        train = self.options["train"]
-        if train == "all":
-            self._validate_recent(error)
-        if train == "all" or self.region[_LESSONS] < train:
-            self.first.count(lesson)
-            self.second.remember(lesson.number, lesson.spam, lesson.excerpt)
-        else:
-            self._widen(error)
-        self.region[_LESSONS] += 1
+        log_ratio = self.first.counts.log_ratio(*self.first.glance(lesson.excerpt))
+        margin = self._decide(lesson.excerpt, log_ratio)
+        if self.region is None or self.region.note(log_ratio, lesson.spam):
+            words, addresses = self.first.study(lesson.excerpt)
+            self.first.counts.learn(words, lesson.spam, addresses)
+            self.second.remember(lesson.number, lesson.spam, words, addresses)
         return margin
 
     def evidence(self, excerpt: Excerpt) -> Evidence:
         first = self.first.evidence(excerpt)
-        figures = {
-            **first.figures,
-            "uncertain from": self.region[_LOWER],
-            "uncertain to": self.region[_UPPER],
-        }
-        if not self._uncertain(figures["mean log ratio"]):
+        log_ratio, (lower, upper) = first.figures["mean log ratio"], self._bounds()
+        figures = {**first.figures, "uncertain from": lower, "uncertain to": upper}
+        if not lower <= log_ratio <= upper:
             return Evidence(first.readings, figures)
-        second = self.second.explain(excerpt, self._lean(figures["mean log ratio"]), SCALE)
-        return Evidence(second.readings, {**figures, **second.figures}, True, second.neighbours)
+        words, addresses = self.second_glance(excerpt)
+        weights, neighbours = self.second.explain(words, addresses, VOTE if self.blends else ALONE)
+        figures["vote"] = fsum(vote for _, vote in neighbours)
+        if self.blends:
+            figures["mean log ratio, read further"] = self.first.counts.log_ratio(words, addresses)
+            self._add_parts(weights, WHOLE, words, addresses)
+            self._add_parts(weights, OPENING, *self.first.glance(excerpt))
+            weights = summing_to(self._decide(excerpt, log_ratio), weights)
+        return Evidence(self.second_glance.readings(excerpt, weights), figures, True, neighbours)
 
-    def _uncertain(self, log_ratio: float) -> bool:
-        return bool(self.region[_LOWER] <= log_ratio <= self.region[_UPPER])
+    def _bounds(self) -> tuple[float, float]:
+        return self.region.bounds() if self.region else (-DOUBT, DOUBT)
 
-    def _decide(self, log_ratio: float, words: bytes, addresses: bytes) -> float:
-        if self._uncertain(log_ratio):
-            return SCALE * self.second.decide(words, addresses, self._lean(log_ratio))
-        return cgp.scaled(log_ratio)
+    def _decide(self, excerpt: Excerpt, log_ratio: float) -> float:
+        lower, upper = self._bounds()
+        if not lower <= log_ratio <= upper:
+            return cgp.scaled(log_ratio)
+        words, addresses = self.second_glance(excerpt)
+        vote = self.second.decide(words, addresses)
+        if not self.blends:
+            return ALONE * vote
+        further = self.first.counts.log_ratio(words, addresses)
+        return cgp.scaled(OPENING * log_ratio + WHOLE * further + VOTE * vote)
 
-    def _lean(self, log_ratio: float) -> float:
-        """Left to itself, ESP errs more than CGP even in the uncertain region."""
-        if self.options["prior"] == "none":
-            return 0.0
-        return TRUST * log_ratio + self.second.evening_lean()
-
-    def _widen(self, error: float) -> None:
-        """Equation 18, a message at a time."""
-        self.region[_LOWER] = min(self.region[_LOWER], error)
-        self.region[_UPPER] = max(self.region[_UPPER], error)
-
-    def _validate_recent(self, error: float) -> None:
-        region = self.region
-        place = _RING + int(region[_LESSONS]) % RECENT
-        expired, region[place] = region[place], error
-        if expired:
-            region[_LOWER] = min(0.0, *region[_RING:])
-            region[_UPPER] = max(0.0, *region[_RING:])
-        elif error:
-            self._widen(error)
+    def _add_parts(
+        self, weights: list[float], share: float, words: bytes, addresses: bytes
+    ) -> None:
+        """Add each word's part in CGP's score. `weights` may cover more words than these."""
+        counts = self.first.counts
+        score = share * counts.log_ratio(words, addresses)
+        parts = summing_to(score, counts.log_ratios(words, addresses))
+        for at, part in enumerate(parts):
+            weights[at if at < len(words) // 8 else at - len(parts)] += part

@@ -2,50 +2,48 @@
 
 from __future__ import annotations
 
-from math import fsum
+from collections.abc import Collection, Mapping
+from math import fsum, sqrt
+from typing import TYPE_CHECKING, Any
 
-from hamwise.models.base import Evidence, Model
+from hamwise.excerpt import Excerpt
+from hamwise.models.base import Evidence, Lesson, Model
 from hamwise.models.ngrams import glance
+from hamwise.models.ngrams.cgp import summing_to
 from hamwise.models.ngrams.logs import asinh, ln
 from hamwise.models.ngrams.neighbours import Neighbours
+from hamwise.models.tables import Tables
+from hamwise.options import Option
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Mapping
-    from typing import Any
+    from hamwise.models.base import Recall
 
-    from hamwise.excerpt import Excerpt
-    from hamwise.models.base import Lesson, Recall
-    from hamwise.models.tables import Tables
-
-#: At least this many words of a lesson are kept, unless `cut_lessons` is set.
-STUDIED = 50
-#: The index takes about 70 bytes a word. Past this many, it keeps the newer half of its lessons.
+#: Past this many words, the index keeps only the newer half of its lessons.
 MOST_WORDS_KEPT = 3_000_000
+#: With `rarity`, each class starts with this much vote, so that faint likenesses decide little.
+HEAD_START = 0.002
 # The table of lessons: three totals, then each message's number as a lesson.
 _MESSAGES, _SPAM, _WORDS, _FIRST = 0, 1, 2, 3
 
 
-def scaled(votes: Collection[float]) -> float:
-    """The votes as a margin, with the sign of their sum. The constants are fitted to public mail.
-
-    The size of the sum tells how close the neighbours are more than how well they agree, so each
-    side is put on a logarithmic scale first.
-    """
-    spam = fsum([vote for vote in votes if vote > 0])
-    ham = fsum([-vote for vote in votes if vote < 0])
-    return 0.18 * (asinh(spam / 1e-5) - asinh(ham / 1e-5))
-
-
 class Esp(Model):
-    OPTIONS = glance.OPTIONS
+    OPTIONS = glance.OPTIONS | {"rarity": Option(True)}
+    REVISION = 2
 
-    def __init__(self, options: Mapping[str, Any], tables: Tables, recall: Recall) -> None:
+    def __init__(
+        self, options: Mapping[str, Any], tables: Tables, recall: Recall, words_only: bool = False
+    ) -> None:
         super().__init__(options, tables, recall)
         self.glance = glance.Glance(options)
-        self.study = self.glance.for_lessons(STUDIED)
+        self.study = self.glance.for_lessons()
+        self.rarity = options["rarity"]
         self.neighbours = Neighbours(
-            tables, options["method"], options["unseen"], options["free_order"]
+            tables,
+            options["method"],
+            options["unseen"],
+            options["free_order"],
+            self.rarity,
+            words_only,
         )
         self.classes = tables.open("classes", 512)
         self.numbers = tables.open("numbers", 8 * (_FIRST + 512))
@@ -57,41 +55,36 @@ class Esp(Model):
 
     def learn(self, lesson: Lesson) -> float:
         margin = self.margin(lesson.excerpt)
-        self.remember(lesson.number, lesson.spam, lesson.excerpt)
+        self.remember(lesson.number, lesson.spam, *self.study(lesson.excerpt))
         return margin
 
     def evidence(self, excerpt: Excerpt) -> Evidence:
-        return self.explain(excerpt, 0.0, self._sureness(self.glance(excerpt)[0]))
-
-    def explain(self, excerpt: Excerpt, lean: float, scale: float) -> Evidence:
-        """The evidence for `scale` times what `decide` gives."""
         words, addresses = self.glance(excerpt)
-        votes = self._votes(words, addresses, lean)
-        # Each side's part of the margin goes to its neighbours by their votes, and from each
-        # neighbour to the words by what they added to its score.
-        sides = [[vote for vote in votes.values() if (vote > 0) == spam] for spam in (False, True)]
-        parts = [scaled(sides[vote > 0]) * vote / fsum(sides[vote > 0]) for vote in votes.values()]
+        weights, neighbours = self.explain(words, addresses, self._sureness(words))
+        figures = {"vote": fsum(vote for _, vote in neighbours)}
+        return Evidence(self.glance.readings(excerpt, weights), figures, neighbours=neighbours)
+
+    def decide(self, words: bytes, addresses: bytes) -> float:
+        """The vote on the scale of a margin."""
+        return self._scaled(self._votes(words, addresses).values())
+
+    def explain(
+        self, words: bytes, addresses: bytes, scale: float
+    ) -> tuple[list[float], list[tuple[int, float]]]:
+        """Each word's and address's part in `scale` times `decide`, and each neighbour's vote."""
+        votes = self._votes(words, addresses)
         gains = self.neighbours.gains(self.kept[_MESSAGES], list(votes), words, addresses)
-        totals = map(fsum, zip(*gains, strict=True))
-        rates = [scale * part / total for part, total in zip(parts, totals, strict=True)]
-        weights = [fsum(g * rate for g, rate in zip(row, rates, strict=True)) for row in gains]
-        return Evidence(
-            self.glance.readings(excerpt, weights),
-            {"vote": fsum(votes.values())},
-            neighbours=[(self.kept[_FIRST + at], signed) for at, signed in votes.items()],
-        )
+        # Each class's part of the margin goes to its neighbours by their votes, and from each
+        # neighbour to the words by what they added to its score.
+        weights = [0.0] * len(gains)
+        for place, vote in enumerate(votes.values()):
+            side = [other for other in votes.values() if (other > 0) == (vote > 0)]
+            part = scale * self._scaled(side) * vote / fsum(side)
+            for at, weight in enumerate(summing_to(part, [row[place] for row in gains])):
+                weights[at] += weight
+        return weights, [(self.kept[_FIRST + message], vote) for message, vote in votes.items()]
 
-    def decide(self, words: bytes, addresses: bytes, lean: float = 0.0) -> float:
-        """The margin. `lean` is the log of the prior odds of a spam neighbour over a ham one."""
-        return scaled(self._votes(words, addresses, lean).values())
-
-    def evening_lean(self) -> float:
-        """The lean that gives both classes the same weight, however many lessons each has."""
-        count, spam = self.kept[_MESSAGES], self.kept[_SPAM]
-        return ln((count - spam) / spam) if 0 < spam < count else 0.0
-
-    def remember(self, number: int, spam: bool, excerpt: Excerpt) -> None:
-        words, addresses = self.study(excerpt)
+    def remember(self, number: int, spam: bool, words: bytes, addresses: bytes) -> None:
         while self.kept[_WORDS] > MOST_WORDS_KEPT:
             self._keep_newer_half()
         message = self.kept[_MESSAGES]
@@ -106,14 +99,44 @@ class Esp(Model):
         self.kept[_WORDS] += len(words) // 8
         self.neighbours.learn(message, words, addresses)
 
+    def _votes(self, words: bytes, addresses: bytes) -> dict[int, float]:
+        """The terms of equation 11 by message: positive for spam, and negative for ham."""
+        messages, votes = self.kept[_MESSAGES], {}
+        for message, chance in self.neighbours.nearest(messages, words, addresses).items():
+            spam = self.classes.memory[message]
+            if vote := self._tempered(chance, spam) if self.rarity else chance:
+                votes[message] = vote if spam else -vote
+        return votes
+
+    def _tempered(self, chance: float, spam: int) -> float:
+        """A neighbour's vote under `rarity`.
+
+        P(C_k|E) spans powers of ten, so the best neighbour would outvote the other nine. And the
+        class with more lessons has more neighbours to offer, so each of them counts for less.
+        """
+        messages: int = self.kept[_MESSAGES]
+        of_its_class = self.kept[_SPAM] if spam else messages - self.kept[_SPAM]
+        likeness = self.neighbours.likeness(chance)
+        return likeness * likeness * sqrt(messages / (2 * of_its_class))
+
+    def _scaled(self, votes: Collection[float]) -> float:
+        """The votes as a margin, with the sign of their sum. The factors are fitted to public mail.
+
+        The size of the sum tells how close the neighbours are more than how well they agree, so
+        each class's votes are put on a logarithmic scale first.
+        """
+        spam = fsum([vote for vote in votes if vote > 0])
+        ham = fsum([-vote for vote in votes if vote < 0])
+        if self.rarity:
+            return 0.25 * (ln(HEAD_START + spam) - ln(HEAD_START + ham))
+        return 0.18 * (asinh(spam / 1e-5) - asinh(ham / 1e-5))
+
     def _sureness(self, words: bytes) -> float:
-        """A text of mostly unknown words finds its neighbours by punctuation and small words."""
+        """Unweighted, a text of unknown words finds neighbours by punctuation and small words."""
+        if self.rarity:
+            return 1.0
         known = self.neighbours.familiarity(words)
         return (known * known) * (known * known)
-
-    def _votes(self, words: bytes, addresses: bytes, lean: float) -> dict[int, float]:
-        spam = bytes(self.classes.memory[: self.kept[_MESSAGES]])
-        return self.neighbours.votes(spam, lean, words, addresses)
 
     def _keep_newer_half(self) -> None:
         count = self.kept[_MESSAGES]
@@ -121,4 +144,4 @@ class Esp(Model):
         self.kept[_MESSAGES] = self.kept[_SPAM] = self.kept[_WORDS] = 0
         self.neighbours.clear()
         for number, spam in lessons[count - count // 2 :]:
-            self.remember(number, bool(spam), self.recall(number))
+            self.remember(number, bool(spam), *self.study(self.recall(number)))

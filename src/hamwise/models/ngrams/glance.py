@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 from xxhash import xxh3_64_digest
 
+from hamwise.excerpt import Excerpt
 from hamwise.models.base import Reading
 from hamwise.options import Option
 from hamwise.text.fold import lower
 from hamwise.text.words import opening, spans, words
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-    from typing import Any
-
-    from hamwise.excerpt import Excerpt
-
 MOST_WORDS = 10_000
+#: At least this many words of a lesson are learnt, unless `cut_lessons` is set.
+LESSON_WORDS = 200
 _MOST_RECIPIENTS = 10
 
 OPTIONS = {
@@ -62,11 +61,14 @@ class Glance:
             addresses += xxh3_64_digest(recipient, seed=1)
         return hashes, addresses
 
-    def for_lessons(self, least: int) -> Glance:
-        """A glance at a lesson: this one with `cut_lessons`, else at least that many words."""
-        if self.options["cut_lessons"] or (self.limit >= least and not self.subject_only):
+    def at_least(self, least: int) -> Glance:
+        """A glance that reads this many words of the subject and text, or more if this one does."""
+        if self.limit >= least and not self.subject_only:
             return self
         return Glance({**self.options, "words": least})
+
+    def for_lessons(self) -> Glance:
+        return self if self.options["cut_lessons"] else self.at_least(LESSON_WORDS)
 
     def readings(self, excerpt: Excerpt, weights: Sequence[float]) -> list[Reading]:
         """Spread a weight for each word and address over the bytes that it came from."""

@@ -18,6 +18,6 @@ cdef class Index:
     cdef void expect(self, unsigned long long key) noexcept nogil
     cdef Term *find(self, unsigned long long key) noexcept nogil
     cdef void credit(self, Term *term, double times, double *sums) noexcept nogil
-    cdef void credit_larger(self, Term *one, Term *other, double *sums) noexcept nogil
+    cdef void credit_larger(self, Term *one, Term *other, double times, double *sums) noexcept nogil
     cdef void post(self, unsigned long long key, unsigned int message, float gain)
     cdef unsigned int _reserve(self, unsigned int room)

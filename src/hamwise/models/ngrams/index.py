@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import cython
 from cython.cimports.hamwise.hints import prefetch
 from cython.cimports.libc.string import memcpy
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from hamwise.models.tables import Tables
+from hamwise.models.tables import Tables
 
 _FIRST_SIZE = 1 << 14
 
@@ -50,17 +48,19 @@ class Index:
         for at in range(term.length):
             sums[posting[at].message] += times * posting[at].gain
 
-    def credit_larger(self, one: Any, other: Any, sums: cython.p_double) -> cython.void:
+    def credit_larger(
+        self, one: Any, other: Any, times: cython.double, sums: cython.p_double
+    ) -> cython.void:
         """Credit two terms, but only the larger gain to a message that has both."""
-        self.credit(one, 1, sums)
-        self.credit(other, 1, sums)
+        self.credit(one, times, sums)
+        self.credit(other, times, sums)
         left = self.postings + one.start
         right = self.postings + other.start
         i: cython.uint = 0
         j: cython.uint = 0
         while i < one.length and j < other.length:
             if left[i].message == right[j].message:
-                sums[left[i].message] -= min(left[i].gain, right[j].gain)
+                sums[left[i].message] -= times * min(left[i].gain, right[j].gain)
             behind: cython.bint = left[i].message < right[j].message
             i += behind
             j += not behind

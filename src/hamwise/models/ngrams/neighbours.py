@@ -13,13 +13,9 @@ from cython.cimports.hamwise.models.ngrams.counts import eta, join, share
 from cython.cimports.hamwise.models.ngrams.index import Index, Term
 from cython.cimports.hamwise.models.ngrams.logs import exp, ln
 from cython.cimports.hamwise.models.ngrams.tally import Tally
-from cython.cimports.libc.stdlib import calloc, free
 
 from hamwise.models.ngrams.counts import DISCOUNT, FLOOR, START
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from hamwise.models.tables import Tables
+from hamwise.models.tables import Tables
 
 _FLOOR = cython.declare(cython.double, FLOOR)
 _START = cython.declare(cython.ulonglong, START)
@@ -29,22 +25,36 @@ _VOTERS = cython.declare(cython.int, 10)
 @cython.final
 @cython.cclass
 class Neighbours:
-    """Finds the messages that make a text most probable. They are numbered from 0 as learnt."""
+    """Finds the messages that make a text most probable. They are numbered from 0 as learnt.
+
+    With `rarity`, the mean over the text's words is weighted: see `_weigh`. With `words_only`,
+    pairs and triples are left out, which makes the index several times smaller and quicker.
+    """
 
     index: Index
     summed: cython.bint
     ignore: cython.bint
     discount: cython.double
     free_order: cython.bint
+    rarity: cython.bint
+    words_only: cython.bint
 
     def __init__(
-        self, tables: Tables, method: int = 2, unseen: str = "floor", free_order: bool = False
+        self,
+        tables: Tables,
+        method: int,
+        unseen: str,
+        free_order: bool,
+        rarity: bool,
+        words_only: bool,
     ) -> None:
         self.index = Index(tables)
         self.summed = method == 1
         self.ignore = unseen == "ignore"
         self.discount = DISCOUNT if unseen == "discount" else 0
         self.free_order = free_order
+        self.rarity = rarity
+        self.words_only = words_only
 
     def clear(self) -> None:
         self.index.clear()
@@ -53,6 +63,35 @@ class Neighbours:
         size: cython.Py_ssize_t = len(words) // 8
         word = cython.cast(cython.p_ulonglong, cython.cast(cython.p_char, words))
         address = cython.cast(cython.p_ulonglong, cython.cast(cython.p_char, addresses))
+        at: cython.Py_ssize_t
+        if self.words_only:
+            self._learn_words(message, word, size)
+        else:
+            self._learn_ngrams(message, word, size)
+        for at in range(len(addresses) // 8):
+            self.index.post(address[at], message, -ln(_FLOOR))  # γ is 1 or ζ
+
+    @cython.cfunc
+    def _learn_words(
+        self, message: cython.uint, word: cython.p_ulonglong, size: cython.Py_ssize_t
+    ) -> cython.void:
+        tally: Tally = Tally(size, self.discount)
+        at: cython.Py_ssize_t
+        for at in range(size):
+            self.index.expect(word[at])
+            tally.count(word[at])[0] += 1
+        once: cython.double = self._word_gain(1, size)
+        for at in range(size):
+            times: cython.p_uint = tally.count(word[at])
+            if times[0] <= size:
+                gain: cython.double = once if times[0] == 1 else self._word_gain(times[0], size)
+                self.index.post(word[at], message, gain)
+                times[0] = size + 1  # marks the word as entered
+
+    @cython.cfunc
+    def _learn_ngrams(
+        self, message: cython.uint, word: cython.p_ulonglong, size: cython.Py_ssize_t
+    ) -> cython.void:
         tally: Tally = Tally(3 * size + 2, self.discount)
         tally.count(_START)[0] = tally.count(join(_START, _START))[0] = 1
         a: cython.ulonglong = _START
@@ -75,8 +114,6 @@ class Neighbours:
             if self.free_order and at > 1:
                 self._post(message, tally, size, c, b, a)
             a, b = b, c
-        for at in range(len(addresses) // 8):
-            self.index.post(address[at], message, -ln(_FLOOR))  # γ is 1 or ζ
 
     @cython.cfunc
     def _post(
@@ -100,44 +137,56 @@ class Neighbours:
             trigram = max(trigram, tally.trigram(c, a, b), tally.trigram(b, c, a))
             trigram = max(trigram, tally.trigram(c, b, a))
         alone: cython.double = self._factor(unigram, 0, 0)
-        self.index.post(c, message, ln(alone / self._factor(0, 0, 0)))
+        self.index.post(c, message, self._word_gain(tally.count(c)[0], size))
         self.index.post(join(b, c), message, ln(self._factor(unigram, bigram, 0) / alone))
         lift: cython.double = self._factor(unigram, best, trigram) / self._factor(unigram, best, 0)
-        self.index.post(self._triple(a, b, c), message, ln(lift))
+        if lift != 1:  # most triples tell no more than their pair
+            self.index.post(self._triple(a, b, c), message, ln(lift))
 
-    def votes(
-        self, spam: bytes, lean: cython.double, words: bytes, addresses: bytes
+    def nearest(
+        self, messages: cython.Py_ssize_t, words: bytes, addresses: bytes
     ) -> dict[int, float]:
-        """The terms of equation 11 by message: the strongest first, and the newer of equals.
+        """P(C_k|E) of the ten best messages: the highest first, and the newer of equals.
 
-        `spam` has a 1 or a 0 for each message, and `lean` is the log of the prior odds of a spam
-        message over a ham one. A message with no word or address of the text has no vote.
+        A message that has no word or address of the text is never among them.
         """
-        messages: cython.Py_ssize_t = len(spam)
-        is_spam = cython.cast(cython.p_const_uchar, spam)
         size: cython.Py_ssize_t = len(words) // 8
-        extra: cython.Py_ssize_t = len(addresses) // 8
-        word = cython.cast(cython.p_ulonglong, cython.cast(cython.p_char, words))
-        address = cython.cast(cython.p_ulonglong, cython.cast(cython.p_char, addresses))
-        repeats: Tally = Tally(size, 0)
+        packed: bytes = words + addresses
+        count: cython.Py_ssize_t = len(packed) // 8
+        key = cython.cast(cython.p_ulonglong, cython.cast(cython.p_char, packed))
+        repeats: Tally = Tally(count, 0)
+        room = bytearray(8 * (count + messages + 1))
+        weight = cython.cast(cython.p_double, cython.cast(cython.p_char, room))
+        sums: cython.p_double = weight + count
         best = cython.declare("unsigned int[11]")
-        sums = cython.cast(cython.p_double, calloc(messages + 1, 8))
-        if not sums:
-            raise MemoryError
+        word_floor: cython.double = ln(self._factor(0, 0, 0))
+        floor: cython.double = 0
+        total: cython.double = 0
         at: cython.Py_ssize_t
         with cython.nogil:
-            counted: cython.Py_ssize_t = self._sum_gains(word, size, repeats, sums)
-            for at in range(extra):
-                self.index.credit(self.index.find(address[at]), 1, sums)
-            found: cython.int = _highest(sums, is_spam, lean * (counted + extra), messages, best)
-        floor: cython.double = counted * ln(self._factor(0, 0, 0)) + extra * ln(_FLOOR)
-        votes = {}
+            self._weigh(key, size, count, messages, repeats, weight)
+            for at in range(count):
+                if not weight[at]:
+                    continue
+                total += weight[at]
+                floor += weight[at] * (word_floor if at < size else ln(_FLOOR))
+                # The commonest words have the longest postings and recur most: walk them once.
+                times: cython.p_uint = repeats.count(key[at])
+                if times[0] <= count:
+                    whole: cython.double = weight[at] if self.rarity else times[0]
+                    self.index.credit(self.index.find(key[at]), whole, sums)
+                    times[0] = count + 1
+                if at < size:
+                    self._credit_context(key, at, weight[at], sums)
+            found: cython.int = _highest(sums, messages, best)
+        chances = {}
         for at in range(found):
-            sign: cython.double = 1 if is_spam[best[at]] else -1
-            score: cython.double = (floor + sums[best[at]]) / (counted + extra)
-            votes[best[at]] = sign * exp(score + sign * lean / 2)
-        free(sums)
-        return votes
+            chances[best[at]] = exp((floor + sums[best[at]]) / total)
+        return chances
+
+    def likeness(self, chance: cython.double) -> float:
+        """A P(C_k|E) on a logarithmic scale: 0 if no word is shared, and 1 if all are certain."""
+        return 1 - ln(chance) / ln(self._factor(0, 0, 0))
 
     def familiarity(self, words: bytes) -> float:
         """The share of the words that some message has, and near 1 if they are too few to tell."""
@@ -154,15 +203,18 @@ class Neighbours:
         """For each word and then each address, what it adds to each chosen message's ln P."""
         size: cython.Py_ssize_t = len(words) // 8
         packed: bytes = words + addresses
-        word = cython.cast(cython.p_ulonglong, cython.cast(cython.p_char, packed))
-        room = bytearray(8 * messages + 8)
-        sums = cython.cast(cython.p_double, cython.cast(cython.p_char, room))
+        count: cython.Py_ssize_t = len(packed) // 8
+        key = cython.cast(cython.p_ulonglong, cython.cast(cython.p_char, packed))
+        room = bytearray(8 * (count + messages + 1))
+        weight = cython.cast(cython.p_double, cython.cast(cython.p_char, room))
+        sums: cython.p_double = weight + count
+        self._weigh(key, size, count, messages, Tally(count, 0), weight)
         rows: list[list[float]] = []
         at: cython.Py_ssize_t
-        for at in range(len(packed) // 8):
-            self.index.credit(self.index.find(word[at]), 1, sums)
+        for at in range(count):
+            self.index.credit(self.index.find(key[at]), weight[at], sums)
             if at < size:
-                self._credit_context(word, at, sums)
+                self._credit_context(key, at, weight[at], sums)
             rows.append([])
             for message in chosen:
                 rows[at].append(sums[message])
@@ -172,52 +224,65 @@ class Neighbours:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _sum_gains(
+    def _weigh(
         self,
-        word: cython.p_ulonglong,
+        key: cython.p_ulonglong,
         size: cython.Py_ssize_t,
+        count: cython.Py_ssize_t,
+        messages: cython.Py_ssize_t,
         repeats: Tally,
-        sums: cython.p_double,
-    ) -> cython.Py_ssize_t:
-        """Credit every word, and return how many of them count."""
+        weight: cython.p_double,
+    ) -> cython.void:
+        """Fill in the weight of each key, of which the first `size` are words, and its repeats.
+
+        In the paper every word weighs 1. With `rarity` it weighs its inverse document frequency
+        where it first stands, and nothing where it is repeated.
+        """
         at: cython.Py_ssize_t
         for at in range(size):
-            self._expect(_before(word, at, 2), _before(word, at, 1), word[at])
-            repeats.count(word[at])[0] += 1
-        counted: cython.Py_ssize_t = 0
-        for at in range(size):
-            term: cython.pointer[Term] = self.index.find(word[at])
-            counted += term[0].length > 0 or not self.ignore
-            # The commonest words have the longest postings and recur most: walk them once.
-            times: cython.p_uint = repeats.count(word[at])
-            if times[0] <= size:
-                self.index.credit(term, times[0], sums)
-                times[0] = size + 1
-            self._credit_context(word, at, sums)
-        return counted
+            self._expect(_before(key, at, 2), _before(key, at, 1), key[at])
+        for at in range(count):
+            times: cython.p_uint = repeats.count(key[at])
+            times[0] += 1
+            having: cython.uint = self.index.find(key[at]).length
+            if self.ignore and not having and at < size:
+                weight[at] = 0
+            elif not self.rarity:
+                weight[at] = 1
+            elif times[0] == 1:
+                weight[at] = ln((messages + 1) / (having + 0.5))
+            else:
+                weight[at] = 0
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def _credit_context(
-        self, word: cython.p_ulonglong, at: cython.Py_ssize_t, sums: cython.p_double
+        self,
+        word: cython.p_ulonglong,
+        at: cython.Py_ssize_t,
+        weight: cython.double,
+        sums: cython.p_double,
     ) -> cython.void:
+        if self.words_only:
+            return
         a: cython.ulonglong = _before(word, at, 2)
         b: cython.ulonglong = _before(word, at, 1)
         pair: cython.pointer[Term] = self.index.find(join(b, word[at]))
         if self.free_order:
-            self.index.credit_larger(pair, self.index.find(join(a, word[at])), sums)
+            self.index.credit_larger(pair, self.index.find(join(a, word[at])), weight, sums)
         else:
-            self.index.credit(pair, 1, sums)
-        self.index.credit(self.index.find(self._triple(a, b, word[at])), 1, sums)
+            self.index.credit(pair, weight, sums)
+        self.index.credit(self.index.find(self._triple(a, b, word[at])), weight, sums)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def _expect(self, a: cython.ulonglong, b: cython.ulonglong, c: cython.ulonglong) -> cython.void:
         self.index.expect(c)
-        self.index.expect(join(b, c))
-        self.index.expect(self._triple(a, b, c))
+        if not self.words_only:
+            self.index.expect(join(b, c))
+            self.index.expect(self._triple(a, b, c))
 
     @cython.cfunc
     @cython.nogil
@@ -229,6 +294,12 @@ class Neighbours:
             a, b = b, a
         key: cython.ulonglong = join(a, join(b, c))
         return key
+
+    @cython.cfunc
+    def _word_gain(self, times: cython.uint, size: cython.Py_ssize_t) -> cython.double:
+        alone: cython.double = self._factor(share(times, size, self.discount), 0, 0)
+        gain: cython.double = ln(alone / self._factor(0, 0, 0))
+        return gain
 
     @cython.cfunc
     def _factor(
@@ -255,20 +326,14 @@ def _before(word: cython.p_ulonglong, at: cython.Py_ssize_t, back: cython.int) -
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _highest(
-    sums: cython.p_double,
-    is_spam: cython.p_const_uchar,
-    bonus: cython.double,
-    messages: cython.Py_ssize_t,
-    best: cython.p_uint,
-) -> cython.int:
-    """Fill `best` with the ten messages whose sum, and bonus if spam, is highest. Count them."""
+def _highest(sums: cython.p_double, messages: cython.Py_ssize_t, best: cython.p_uint) -> cython.int:
+    """Fill `best` with the ten messages whose sum is highest, and return how many there are."""
     ranks = cython.declare("double[11]")
     found: cython.int = 0
     message: cython.Py_ssize_t
     for message in range(messages - 1, -1, -1):
-        rank: cython.double = sums[message] + bonus * is_spam[message]
-        if (found < _VOTERS or rank > ranks[_VOTERS - 1]) and sums[message] > 0:
+        rank: cython.double = sums[message]
+        if (found < _VOTERS or rank > ranks[_VOTERS - 1]) and rank > 0:
             place: cython.int = found
             while place and ranks[place - 1] < rank:
                 best[place], ranks[place] = best[place - 1], ranks[place - 1]
