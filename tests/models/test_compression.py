@@ -107,7 +107,7 @@ def test_a_quarter_of_the_lessons_survive_in_each_class():
 def test_a_full_model_is_rebuilt_from_the_survivors(name):
     lessons = noise(40, 400)
     spec = f"{name}:megabytes=1"
-    full = next(n for n in range(40) if len(taught(spec, lessons[:n]).roll.entries()) < n)
+    full = next(n for n in range(40) if len(taught(spec, lessons[:n]).lessons.entries()) < n)
     kept = survivors([(number, spam) for number, (_, spam) in enumerate(lessons[:full])])
     pruned = taught(spec, lessons[:full])
     direct = taught(f"{name}:megabytes=none", [lessons[number] for number, _ in kept])
@@ -118,7 +118,7 @@ def test_a_full_model_is_rebuilt_from_the_survivors(name):
 
 
 def test_a_limit_below_one_lesson_keeps_the_newest_of_each_class():
-    assert taught("ppm:megabytes=1", noise(5, 20_000)).roll.entries() == [(3, True), (4, False)]
+    assert taught("ppm:megabytes=1", noise(5, 20_000)).lessons.entries() == [(3, True), (4, False)]
 
 
 def told_apart_by(length, count):

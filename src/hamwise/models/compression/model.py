@@ -2,38 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from math import asinh
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from hamwise.models.base import Evidence, Model, Reading
+from hamwise.excerpt import Excerpt
+from hamwise.models.base import Evidence, Lesson, Model, Reading
 from hamwise.models.compression import order as auto
 from hamwise.models.compression.ctw import predict as predict_ctw
-from hamwise.models.compression.pair import Pair
+from hamwise.models.compression.pair import Pair, Predict
 from hamwise.models.compression.ppm import predict as predict_ppm
-from hamwise.models.compression.pruning import Roll, newest, survivors
+from hamwise.models.compression.pruning import Entry, LessonList, newest, survivors
 from hamwise.models.compression.tree import MAX_ORDER
+from hamwise.models.tables import Tables
 from hamwise.options import Option
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-    from typing import Any, ClassVar
-
-    from hamwise.excerpt import Excerpt
-    from hamwise.models.base import Lesson, Recall
-    from hamwise.models.compression.pair import Predict
-    from hamwise.models.compression.pruning import Entry
-    from hamwise.models.tables import Tables
+    from hamwise.models.base import Recall
 
 _SHARED_OPTIONS = {
     "adaptive": Option(True),
     "bytes": Option(65536, between=(256, 1 << 20)),
     "megabytes": Option(500, words=("none",), between=(1, 1_000_000)),
 }
-# Equation 5's log-odds count in full up to about the inverse of this, and ever less beyond.
+# The margin is asinh of this times equation 5's log-odds: linear up to about 1/8, then logarithmic.
 _STRETCH = 8
 
 
 class _Compression(Model):
+    REVISION = 2
     PREDICT: ClassVar[Predict]
     #: What brings the margin to the common scale, when static and when adaptive. Each is fitted
     #: for the least log loss online, over the SpamAssassin corpus and two of the Enron ones.
@@ -41,7 +38,7 @@ class _Compression(Model):
 
     def __init__(self, options: Mapping[str, Any], tables: Tables, recall: Recall) -> None:
         super().__init__(options, tables, recall)
-        self.roll = Roll(tables)
+        self.lessons = LessonList(tables)
         #: For `order=auto`: the lessons so far, and the order that the last trial chose.
         self.trials = tables.open("trials", 16).view("q")
         order = options["order"]
@@ -54,7 +51,7 @@ class _Compression(Model):
 
     def learn(self, lesson: Lesson) -> float:
         before = self.pair.compare_and_learn(self._text(lesson.excerpt), lesson.spam)
-        self.roll.append(lesson.number, lesson.spam)
+        self.lessons.append(lesson.number, lesson.spam)
         if self.options["order"] == "auto":
             self._review_order(lesson)
         self._keep_to_size(lesson)
@@ -91,7 +88,7 @@ class _Compression(Model):
         self.trials[0] += 1
         if not auto.is_due(self.trials[0]):
             return
-        entries = self.roll.entries()
+        entries = self.lessons.entries()
         recent = newest(entries, auto.TRIAL_LESSONS)
         order = auto.choose(self.pair, [(self._reread(n, latest), spam) for n, spam in recent])
         if order != self.pair.order:
@@ -101,7 +98,7 @@ class _Compression(Model):
     def _keep_to_size(self, latest: Lesson) -> None:
         limit = self.options["megabytes"]
         while limit != "none" and self.pair.size() > limit * 1_000_000:
-            entries = self.roll.entries()
+            entries = self.lessons.entries()
             kept = survivors(entries)
             if kept == entries:
                 return
@@ -109,10 +106,10 @@ class _Compression(Model):
 
     def _rebuild(self, entries: Sequence[Entry], latest: Lesson) -> None:
         self.pair.clear()
-        self.roll.clear()
+        self.lessons.clear()
         for number, spam in entries:
             self.pair.learn(self._reread(number, latest), spam)
-            self.roll.append(number, spam)
+            self.lessons.append(number, spam)
 
     def _reread(self, number: int, latest: Lesson) -> bytes:
         return self._text(latest.excerpt if number == latest.number else self.recall(number))

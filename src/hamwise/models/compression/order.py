@@ -1,19 +1,14 @@
 """The order that best sorts the user's own mail, found by trying each on the newest lessons."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from math import fsum, sqrt
 
 from hamwise.models.compression.pair import Pair
 from hamwise.models.tables import Tables
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    #: For each ham, and then each spam, the share of the other class that ranks on its wrong side.
-    Errors = tuple[list[float], list[float]]
+#: For each ham, and then each spam, the share of the other class that ranks on its wrong side.
+Errors = tuple[list[float], list[float]]
 
 #: The paper's best order, which serves until another proves better.
 USUAL = 6

@@ -1,20 +1,14 @@
 """A tree for ham and a tree for spam, and the comparison of a text under the two."""
 
-from __future__ import annotations
-
+from collections.abc import Callable
 from math import exp, log
 
 from hamwise.models.compression.counts import Side
 from hamwise.models.compression.tree import Tree
+from hamwise.models.tables import Tables
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from hamwise.models.tables import Tables
-
-    #: `ppm.predict` or `ctw.predict`.
-    Predict = Callable[[bytes, int, Side, Side | None], None]
+#: `ppm.predict` or `ctw.predict`.
+Predict = Callable[[bytes, int, Side, Side | None], None]
 
 
 class Comparison:

@@ -1,22 +1,18 @@
 """Which lessons the trees hold, and which of them stay when the trees grow too big."""
 
-from __future__ import annotations
+from collections.abc import Sequence
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
+from hamwise.models.tables import Tables
 
-    from hamwise.models.tables import Tables
-
-    #: A lesson's number, and whether it is spam.
-    Entry = tuple[int, bool]
+#: A lesson's number, and whether it is spam.
+Entry = tuple[int, bool]
 
 
-class Roll:
+class LessonList:
     """The lessons in the trees, oldest first. Its table holds their count, then their entries."""
 
     def __init__(self, tables: Tables) -> None:
-        self.table = tables.open("roll", 4096)
+        self.table = tables.open("lessons", 4096)
 
     def entries(self) -> list[Entry]:
         words = self.table.view("q")

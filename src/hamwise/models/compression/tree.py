@@ -10,14 +10,14 @@ the shorter ones. A `Node` holds:
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import cython
 from cython.cimports.hamwise.hints import prefetch
 from cython.cimports.hamwise.models.compression.tree import BATCH, LEVELS, LISTED
 from cython.cimports.hamwise.models.compression.walk import Node, Walk, p_Context, p_Node
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from hamwise.models.tables import Tables
+from hamwise.models.tables import Tables
 
 MAX_ORDER = LEVELS - 1
 _FIRST_SIZE = 4096
