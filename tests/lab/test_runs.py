@@ -138,13 +138,24 @@ def test_folds_decide_without_caution(corpus):
     assert measure(run).accuracy == 100
 
 
-def test_cpr_learns_six_eighths_and_validates_on_one(corpus, real):
+def test_cpr_as_published_learns_six_eighths_and_validates_on_one(corpus, real):
     index = Index(corpus([m for label in ("ham", "spam") for m in only(label, real, 32)]))
     usual, stated, other = (
         runs.folds(index, Settings(model=spec)).scores
-        for spec in ("cpr", "cpr:train=48", "cpr:train=56")
+        for spec in ("cpr:prior=none", "cpr:prior=none,train=48", "cpr:prior=none,train=56")
     )
     assert usual == stated != other
+
+
+def test_cpr_by_default_learns_every_lesson_of_a_fold(corpus, real):
+    index = Index(corpus(real[:64]))
+    run = runs.folds(index, Settings(model="cpr"), 2)
+    dealt = runs.deal(index.items, 2, seed=0)
+    tested = next(item for item, fold in dealt if fold == 0)
+    with hamwise.Filter.scratch(Settings(model="cpr")) as filter:
+        filter.learn_many((index.letter(i.source), i.label) for i, fold in dealt if fold)
+        score = filter.classify(index.letter(tested.source)).score
+    assert run.scores[run.sources.index(tested.source)] == score
 
 
 def only(label, mail, count):

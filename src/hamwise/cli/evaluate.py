@@ -20,7 +20,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.util import find_spec
 
-from hamwise.cli.main import complain, printable
+from hamwise.cli.exits import complain
 from hamwise.cli.parser import settings_of
 from hamwise.cli.progress import counted
 from hamwise.config import Settings
@@ -29,9 +29,9 @@ from hamwise.filter.workers import cores
 from hamwise.lab import results, runs
 from hamwise.lab.corpus import Corpus, Index
 from hamwise.lab.summary import summarise, table
-from hamwise.mail.mailboxes.folders import files
-from hamwise.mail.mailboxes.messages import messages_in
+from hamwise.mail.mailboxes.selection import lessons
 from hamwise.models.spec import Spec
+from hamwise.printable import printable
 from hamwise.verdict import HAM, SPAM
 
 _USUAL_DELAY = 100
@@ -135,22 +135,16 @@ def _corpus(arguments: argparse.Namespace) -> Corpus:
         )
     from hamwise.lab.mailboxes import Mailboxes
 
-    listed = [
-        (label, *file)
+    mail = (
+        (message, label)
         for label, paths in given.items()
-        for path in paths
-        for file in files(path, _pass_over if label == HAM else None)
-    ]
-    mail = ((m, label) for label, path, found in listed for m in messages_in(path, found))
+        for message in lessons(paths, label, complain, beside=[*arguments.ham, *arguments.spam])
+    )
     name = f"{', '.join(arguments.ham)} (ham) and {', '.join(arguments.spam)} (spam)"
     corpus = Mailboxes(name, counted(mail, "Reading"), complain)
     if arguments.way == "online" and (warning := corpus.lopsided()):
         complain(warning)
     return corpus
-
-
-def _pass_over(path: str) -> None:
-    complain(f"{path} is not taken as ham because of its name; give its own path to force that.")
 
 
 def _experiment(

@@ -11,7 +11,7 @@ from email.utils import mktime_tz, parsedate_tz
 from hamwise.errors import HamwiseError
 from hamwise.lab.corpus import Corpus, Item
 from hamwise.mail.letter import Letter
-from hamwise.mail.mailboxes.messages import NO_HEADER, Message
+from hamwise.mail.mailboxes.messages import Message
 from hamwise.store.order import interleaved
 from hamwise.verdict import HAM, SPAM
 
@@ -29,9 +29,7 @@ class Mailboxes(Corpus):
         found: dict[bytes, tuple[int | None, Item]] = {}
         disputed = set()
         for message, label in mail:
-            if message.stray or message.doubt not in ("", NO_HEADER):
-                warn(f"{message.source} {message.doubt}, so it is left out.")
-            elif (digest := message.letter.digest) not in found:
+            if (digest := message.letter.digest) not in found:
                 found[digest] = arrival(message), Item(message.source, label)
                 packed = message.letter.pack()
                 self._places[message.source] = len(packed), self._spool.tell()

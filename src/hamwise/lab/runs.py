@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import inf
 from time import process_time
+from typing import NamedTuple
 
 from hamwise.config import Settings
 from hamwise.errors import UsageError
@@ -21,12 +22,13 @@ from hamwise.verdict import HAM, SPAM, Verdict
 
 #: Given the steps of a run, yields them; it may show progress.
 Progress = Callable[[Sequence[int]], Iterable[int]]
-#: What one message led to, in plain values: its verdict's fields if it got one, how many lessons
-#: were then taught, and the processor's seconds for the verdict and for the lessons.
-Step = tuple[tuple[str, float, float, float, bool] | None, int, float, float]
+#: What one message led to: the fields of its `Outcome` if it was classified, how many lessons were
+#: then taught, and the processor's seconds for the verdict and for the lessons. These are plain
+#: values, because they pass between processes.
+Step = tuple[tuple[str, float, float, bool] | None, int, float, float]
 
 #: Whether the user teaches a message, by its verdict and its true label. Until the filter is
-#: ready even the lazy teach everything, since it would never misfile a ham for them to correct.
+#: ready, everything is taught: it files nothing then, so it would never be corrected on a ham.
 FEEDBACK: dict[str, Callable[[Verdict, str], bool]] = {
     "immediate": lambda verdict, label: True,
     "errors": lambda verdict, label: (
@@ -35,9 +37,23 @@ FEEDBACK: dict[str, Callable[[Verdict, str], bool]] = {
     "unsure": lambda verdict, label: verdict.label != label,
 }
 
-# Of a fold's lessons, `cpr` learns this share and validates on the rest: 6/8 and 1/8 of all.
+# Of a fold's lessons, CPR as published learns this share and validates on the rest. With eight
+# folds, that is the paper's 6/8 and 1/8 of all the mail.
 _LEARNT_SHARE = 6 / 7
 _WORTH_A_PROCESS = 500
+
+
+class Outcome(NamedTuple):
+    """What a run keeps of a verdict."""
+
+    label: str
+    score: float
+    threshold: float
+    ready: bool
+
+    @staticmethod
+    def of(verdict: Verdict) -> Outcome:
+        return Outcome(verdict.label, verdict.score, verdict.threshold, verdict.ready)
 
 
 class Run(Results):
@@ -60,7 +76,7 @@ class Run(Results):
         self.verdicts = self.lessons = 0
         self.classifying = self.learning = 0.0
 
-    def note(self, item: Item, verdict: Verdict, filed: bool) -> None:
+    def note(self, item: Item, verdict: Outcome, filed: bool) -> None:
         self.add(item.source, item.label, filed, verdict.score)
         self.verdicts += 1
         self.threshold = verdict.threshold
@@ -94,7 +110,8 @@ def online(
 
     def stretch(part: range) -> Iterable[Step]:
         steps = _steps(corpus, settings, feedback, delay, part)
-        return list(steps) if part.start else steps  # or it would wait until they are asked for
+        # The second half is worked out at once, or its process would idle until the first is done.
+        return list(steps) if part.start else steps
 
     if in_halves and not run.selective and half >= _WORTH_A_PROCESS:
         steps: Iterable[Step] = in_order(stretch, [places[:half], places[half:]], 2)
@@ -102,8 +119,8 @@ def online(
         steps = stretch(places)
     for place, (said, lessons, classifying, learning) in zip(progress(places), steps, strict=True):
         if said:
-            verdict = Verdict(*said)
-            run.note(corpus.items[place], verdict, verdict.label == SPAM)
+            outcome = Outcome(*said)
+            run.note(corpus.items[place], outcome, outcome.label == SPAM)
         run.lessons += lessons
         run.classifying += classifying
         run.learning += learning
@@ -129,13 +146,7 @@ def _steps(
             if item.classified:
                 verdict = filter.classify(letter)
                 taught = taught and FEEDBACK[feedback](verdict, item.label)
-                said = (
-                    verdict.label,
-                    verdict.score,
-                    verdict.threshold,
-                    verdict.margin,
-                    verdict.ready,
-                )
+                said = Outcome.of(verdict)[:]
                 judged = process_time()
             if taught:
                 waiting.append((place + delay, item))
@@ -168,7 +179,8 @@ def folds(
         run.lessons += len(lessons)
     for item in corpus.items:
         if item.classified and item.label != UNKNOWN:
-            run.note(item, verdicts[item.source], verdicts[item.source].margin > 0)
+            verdict = verdicts[item.source]
+            run.note(item, Outcome.of(verdict), verdict.margin > 0)
     return run
 
 
@@ -196,11 +208,11 @@ def deal(items: Sequence[Item], count: int, seed: int) -> list[tuple[Item, int]]
 
 
 def _with_validation(settings: Settings, corpus: Corpus, lessons: list[Item]) -> Settings:
-    """Set a validation part aside, if the model takes one and the user has not sized it."""
+    """Set a validation part aside, for CPR as published, unless the user has sized it."""
     spec = Spec.parse(settings.model)
     if spec.options.get("prior") != "none" or spec.options["train"] != "all":
         return settings
     distinct = len({corpus.letter(item.source).digest for item in lessons})
     spec.options["train"] = max(1, round(_LEARNT_SHARE * distinct))
-    # Were the journal pruned, the validation part would move up and be learnt.
+    # Pruning would drop early lessons, and validation lessons would be learnt in their place.
     return settings.but(model=str(spec), max_lessons=max(settings.max_lessons, distinct))
