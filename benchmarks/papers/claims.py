@@ -1,6 +1,6 @@
-"""Claims, whether they hold, and tables, as Markdown."""
+"""Claims, with their figures and whether they hold, and tables, as Markdown."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from benchmarks.page import table
@@ -14,12 +14,15 @@ Check = Callable[[str], tuple[str, bool | None]]
 @dataclass(frozen=True)
 class Claim:
     said: str
-    #: What is measured, and what it takes for the claim to hold.
+    #: What is measured.
     test: str
     corpora: Sequence[str]
     check: Check
+    #: What it takes for the claim to hold, where that is not plain.
+    holds: str = ""
 
     def row(self) -> list[str]:
+        """What is claimed, what was measured, and whether the claim holds."""
         found = {corpus: self.check(corpus) for corpus in self.corpora}
         figures = "; ".join(f"`{corpus}` {figure}" for corpus, (figure, _) in found.items())
         held = [f"`{corpus}`" for corpus, (_, holds) in found.items() if holds]
@@ -32,11 +35,22 @@ class Claim:
             verdict = f"**Yes, but not on** {', '.join(failed)}"
         else:
             verdict = f"**Only on** {', '.join(held)}" if held else "**No**"
-        return [self.said, f"{self.test}: {figures}", verdict]
+        return [
+            self.said,
+            f"{self.test}: {figures}",
+            f"{verdict} (holds {self.holds})" if self.holds else verdict,
+        ]
 
 
-def claims_table(claims: Iterable[Claim]) -> str:
-    return table(["The paper", "Measured here", "Does it hold?"], (c.row() for c in claims))
+#: A piece of the page: Markdown, or a table of claims.
+Block = str | list[Claim]
+
+
+def markdown(block: Block, verdicts: bool) -> str:
+    if isinstance(block, str):
+        return block
+    headings = ["The claim", "Measured here", "Does it hold?"][: 2 + verdicts]
+    return table(headings, (claim.row()[: len(headings)] for claim in block))
 
 
 def grid_table(

@@ -4,7 +4,7 @@ from copy import copy
 from pathlib import Path
 
 from benchmarks.page import paragraph
-from benchmarks.papers.claims import Claim, claims_table, grid_table
+from benchmarks.papers.claims import Block, Claim, grid_table
 from benchmarks.papers.trials import Bench, Grid, Trial
 from hamwise.lab import plots
 from hamwise.lab.bootstrap import paired_p
@@ -28,7 +28,7 @@ _DRAWN = ENGLISH[:2]
 _SPAM_SHARES = {"25%": 0.25, "75%": 0.75}
 
 
-def section(bench: Bench, images: Path) -> list[str]:
+def section(bench: Bench, images: Path) -> list[Block]:
     grid = bench.grid(
         {
             row: [Trial(corpus, spec, online=True) for corpus in CORPORA]
@@ -43,14 +43,14 @@ def section(bench: Bench, images: Path) -> list[str]:
     )
     _plot(grid, images)
     return [
-        "### The compression paper's experiments",
+        "## The compression paper's experiments",
         paragraph(
             "Bratko and Filipič measured online, on four TREC corpora that are private or need "
             "an agreement. These runs are online too, on whole public corpora, through the real "
             "filter, which interleaves its lessons after a long run of one class. One model "
             "*beats* another where a paired bootstrap test of 1-ROCA gives p < 0.05."
         ),
-        claims_table(_claims(grid, leaning)),
+        _claims(grid, leaning),
         grid_table(
             "1-ROCA% (ms to classify and learn a message)",
             grid,
@@ -102,9 +102,10 @@ def _claims(grid: Grid, leaning: Grid) -> list[Claim]:
     return [
         Claim(
             "No order is always best, but 6 is usually good.",
-            "The best order; holds unless 4 or 8 beats 6",
+            "The best order",
             CORPORA,
             best_order,
+            holds="unless 4 or 8 beats 6",
         ),
         Claim(
             "The order matters less than the corpus.",
@@ -115,16 +116,18 @@ def _claims(grid: Grid, leaning: Grid) -> list[Claim]:
         ),
         Claim(
             "PPM usually does a little better than CTW.",
-            "1-ROCA% at order 8; holds if PPM's is lower",
+            "1-ROCA% at order 8",
             CORPORA,
             lambda c: (pair(EIGHT, CTW, c), roca(EIGHT, c) < roca(CTW, c)),
+            holds="if PPM's is lower",
         ),
         Claim("CTW is slower.", "Its time over PPM's at order 8", CORPORA, slowdown),
         Claim(
             "Adapting while classifying helps considerably.",
-            "1-ROCA%; holds if adaptive beats static",
+            "1-ROCA%",
             CORPORA,
             lambda c: (pair(SIX, STATIC, c), beats(SIX, STATIC, c)),
+            holds="if adaptive beats static",
         ),
         Claim(
             "With a fixed threshold, PPM favours the class that it has more of.",

@@ -20,7 +20,7 @@ from hamwise.lab.results import Results, pooled
 _VERDICTS_WANTED = 1800
 _QUICK_SIZE = 100
 _CACHE_BYTES = "200M"
-_NO_EFFECT_ON_SCORES = ("cli", "daemon", "protocols", "watch")
+_NO_EFFECT_ON_SCORES = ("cli", "daemon", "protocols", "setup", "watch", "web")
 
 
 @dataclass(frozen=True)

@@ -48,9 +48,10 @@ def _on_cgp(found: Findings) -> list[Claim]:
         ),
         Claim(
             "The two methods do about equally well.",
-            "Method 2's lead in points; holds within 1",
+            "Method 2's lead in points",
             CORPORA,
             _points(cgp["50"], method_1["50"], lambda lead: abs(lead) <= 1),
+            holds="within 1",
         ),
         Claim(
             "Method 2 gains on method 1 as more words are read.",
@@ -66,15 +67,17 @@ def _on_cgp(found: Findings) -> list[Claim]:
         ),
         Claim(
             "Ignoring unseen words and flooring them do equally well.",
-            "Flooring's lead in points; holds within 0.5",
+            "Flooring's lead in points",
             CORPORA,
             _points(variants["Unseen words floored"], published, lambda lead: abs(lead) <= 0.5),
+            holds="within 0.5",
         ),
         Claim(
             "The first 50 words cost only about a point against all.",
-            "The lead of all words; holds up to 1.5",
+            "The lead of all words",
             CORPORA,
             _points(cgp["all"], cgp["50"], lambda lead: lead <= 1.5),
+            holds="up to 1.5",
         ),
         Claim(
             "The subject tells more than any first three words.",
@@ -90,21 +93,24 @@ def _on_cgp(found: Findings) -> list[Claim]:
         ),
         Claim(
             "600 messages are enough for about 95%.",
-            "Accuracy%; holds from 94.5",
+            "Accuracy%",
             ENGLISH,
             _judged(_accuracy(found.sizes["600"]), lambda accuracy: accuracy >= 94.5),
+            holds="from 94.5",
         ),
         Claim(
             "The sender and punctuation add about 0.2 points.",
-            "What they add; holds above 0. Only `spamassassin` has senders",
+            "What they add (only `spamassassin` has senders)",
             CORPORA,
             _points(published, variants["No sender or punctuation"], lambda gain: gain > 0),
+            holds="above 0",
         ),
         Claim(
             "The recipients add nothing.",
-            "What they add; holds under 0.2",
+            "What they add",
             ENGLISH[:1],
             _points(variants["With recipients"], published, lambda gain: gain < 0.2),
+            holds="under 0.2",
         ),
     ]
 
@@ -138,22 +144,24 @@ def _on_cpr(found: Findings) -> list[Claim]:
     return [
         Claim(
             "CPR removes 30% of CGP's errors.",
-            "Percent removed (below 0, added), as the mean over the paper's numbers of words; "
-            "holds from 25",
+            "Percent removed (below 0, added), as the mean over the paper's numbers of words",
             CORPORA,
             _judged(reduction("CGP", "CPR"), lambda removed: removed >= 25, "+.0f"),
+            holds="from 25",
         ),
         Claim(
             "The same claim, for hamwise's defaults.",
             "Percent of `cgp`'s errors that `cpr` removes",
             CORPORA,
             _judged(reduction("`cgp`", "`cpr`"), lambda removed: removed >= 25, "+.0f"),
+            holds="from 25",
         ),
         Claim(
             "CPR reaches about 99% on English and 98% on Turkish.",
-            "Its best accuracy%; holds within half a point",
+            "Its best accuracy%",
             CORPORA,
             lambda c: (f"{best(c):.1f}", best(c) >= (97.5 if c in TURKISH else 98.5)),
+            holds="within half a point",
         ),
         Claim(
             "CPR beats an SVM and AdaBoost.",
@@ -163,9 +171,10 @@ def _on_cpr(found: Findings) -> list[Claim]:
         ),
         Claim(
             "The SVM does about as well as CGP.",
-            "Its lead in points; holds within 1",
+            "Its lead in points",
             CORPORA,
             _points(models["SVM"]["50"], models["CGP"]["50"], lambda lead: abs(lead) <= 1),
+            holds="within 1",
         ),
         Claim(
             "A small data set does best with mostly spam, and a large one with mostly ham.",
@@ -195,9 +204,10 @@ def _on_language(found: Findings) -> list[Claim]:
         ),
         Claim(
             "Free word order does not help.",
-            "What it adds; holds under 0.5",
+            "What it adds",
             CORPORA,
             _points(variants["Free word order"], variants["As published"], lambda gain: gain < 0.5),
+            holds="under 0.5",
         ),
         Claim(
             "Future work: affixes as words.",
@@ -223,28 +233,31 @@ def _on_time(found: Findings) -> list[Claim]:
     return [
         Claim(
             "50 words take a twentieth of the time of all (a tenth, by its table 2).",
-            "The time of all over that of 50, with the reading of mail and the journal; "
-            "holds from 8",
+            "The time of all over that of 50, with the reading of mail and the journal",
             CORPORA,
             _judged(times(cgp["all"], cgp["50"]), lambda ratio: ratio >= 8),
+            holds="from 8",
         ),
         Claim(
             "CPR takes only 10 to 15% longer than CGP.",
-            "Its time over CGP's; holds up to 1.2",
+            "Its time over CGP's",
             CORPORA,
             _judged(times(models["CPR"]["50"], cgp["50"]), lambda ratio: ratio <= 1.2, ".2f"),
+            holds="up to 1.2",
         ),
         Claim(
             "ESP alone is too slow to use.",
-            "Its time over CGP's, here with an inverted index; holds from 5",
+            "Its time over CGP's, here with an inverted index",
             CORPORA,
             _judged(times(models["ESP"]["50"], cgp["50"]), lambda ratio: ratio >= 5),
+            holds="from 5",
         ),
         Claim(
             "Free word order takes four to five times as long.",
-            "Its time over that of the written order; holds from 3",
+            "Its time over that of the written order",
             CORPORA,
             _judged(times(found.variants["Free word order"], cgp["50"]), lambda ratio: ratio >= 3),
+            holds="from 3",
         ),
     ]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.page import paragraph, table
 from benchmarks.papers import baselines
-from benchmarks.papers.claims import claims_table, grid_table
+from benchmarks.papers.claims import Block, grid_table
 from benchmarks.papers.trials import Bench, Grid, Outcome, Trial
 from benchmarks.papers.word_claims import CORPORA, ENGLISH, TURKISH, Findings, claims
 from hamwise.lab import plots
@@ -20,7 +20,7 @@ _PUBLISHED: dict[str, object] = {"unseen": "ignore", "cut_lessons": True}
 _MODELS: dict[str, tuple[str, dict[str, object], Sequence[str]]] = {
     "CGP": ("cgp", _PUBLISHED, ("3", *_PAPERS_WORDS)),
     "CGP, method 1": ("cgp", {**_PUBLISHED, "method": 1}, ("10", "50", "all")),
-    "ESP": ("esp", _PUBLISHED, ("50",)),
+    "ESP": ("esp", {**_PUBLISHED, "rarity": False}, ("50",)),
     "CPR": ("cpr", {**_PUBLISHED, "prior": "none"}, _PAPERS_WORDS),
     "SVM": ("svm", {}, ("50", "all")),
     "AdaBoost": ("adaboost", {}, ("50", "all")),
@@ -41,7 +41,7 @@ _VARIANTS: dict[str, dict[str, object]] = {
 _FORMS = ("surface", "roots", "affixes")
 
 
-def section(bench: Bench, images: Path) -> list[str]:
+def section(bench: Bench, images: Path) -> list[Block]:
     found = _findings(bench)
     _plot(found, images)
     sizes = ", ".join(f"{o.size:,} of `{c}`" for c, o in found.models["CGP"]["50"].items())
@@ -53,7 +53,7 @@ def section(bench: Bench, images: Path) -> list[str]:
         for model, grid in found.models.items()
     )
     return [
-        "### The word paper's experiments",
+        "## The word paper's experiments",
         paragraph(
             "Çıltık and Güngör measured on their own mail, which is private. As they did, these "
             "runs drop repeated and empty messages, draw as much ham as spam, and give the "
@@ -63,11 +63,11 @@ def section(bench: Bench, images: Path) -> list[str]:
         ),
         paragraph(
             "CGP, ESP and CPR in capitals are the models as published: method 2, unseen words "
-            "ignored, lessons cut off like incoming mail, no prior, 50 words unless stated, and "
-            "roots for Turkish. `cgp` and `cpr` have hamwise's defaults instead, which "
+            "ignored, lessons cut off like incoming mail, the plain vote, 50 words unless stated, "
+            "and roots for Turkish. `cgp` and `cpr` have hamwise's defaults instead, which "
             f"[word-models.md](word-models.md) sets beside those. {baselines.DESCRIPTION}"
         ),
-        claims_table(claims(found)),
+        claims(found),
         table(["Accuracy%, by words read", *columns], by_words),
         "![Accuracy by the words read](img/words-read.svg)\n"
         "![Accuracy by the size of the data set](img/words-size.svg)",

@@ -1,11 +1,11 @@
-"""The parts of the papers' benchmark. The whole of it is `python -m benchmarks papers --quick`."""
+"""The parts of the papers' benchmark. The whole of it is `python -m benchmarks.papers --quick`."""
 
 import corpora
 import needs
 import pytest
 
 from benchmarks.papers import samples, trials
-from benchmarks.papers.claims import Claim
+from benchmarks.papers.claims import Claim, markdown
 
 
 @pytest.mark.parametrize(
@@ -23,6 +23,12 @@ def test_a_verdict_follows_from_the_figures(holds, verdict):
     claim = Claim("Said.", "Tried", list(by_corpus), lambda corpus: ("1.0", by_corpus[corpus]))
     figures = "; ".join(f"`{corpus}` 1.0" for corpus in by_corpus)
     assert claim.row() == ["Said.", f"Tried: {figures}", verdict]
+
+
+def test_the_page_has_the_figures_without_the_verdicts():
+    claims = [Claim("Said.", "Tried", ["a"], lambda corpus: ("1.0", True), holds="from 1")]
+    assert markdown(claims, verdicts=False).endswith("| Said. | Tried: `a` 1.0 |")
+    assert markdown(claims, verdicts=True).endswith("`a` 1.0 | **Yes** (holds from 1) |")
 
 
 def test_a_sample_has_the_share_of_spam_that_was_asked_for():

@@ -2,11 +2,12 @@
 
 import functools
 import random
+from statistics import mean
 
 import needs
 import pytest
 
-from benchmarks.papers import samples
+from benchmarks.papers import defaults, samples
 from hamwise import Filter
 from hamwise.config import Settings
 from hamwise.filter.filter import record_of
@@ -28,39 +29,78 @@ def margins(spec, taught, tested):
         return [verdict.margin for verdict in filter.classify_many(m[0] for m in tested)]
 
 
+def roca_after(spec, lessons):
+    mail = shuffled("spamassassin")
+    found = margins(spec, mail[:lessons], mail[-1000:])
+    return Ranking(found, [label == "spam" for _, _, label in mail[-1000:]]).roca()
+
+
+@functools.cache
+def in_folds(corpus, spec):
+    needs.corpus(corpus)
+    return measure(runs.folds(samples.whole(corpus), Settings(model=spec)))
+
+
 @pytest.mark.parametrize("corpus", ["spamassassin", "enron1"])
 @pytest.mark.parametrize(("spec", "least"), [("cgp", 97), ("cpr", 98)])
 def test_balanced_accuracy_in_eight_folds(corpus, spec, least):
+    assert in_folds(corpus, spec).balanced_accuracy >= least
+
+
+def test_cpr_removes_a_quarter_of_the_errors_of_cgp():
+    removed = [defaults.removed(in_folds(c, "cgp"), in_folds(c, "cpr")) for c in defaults.CORPORA]
+    assert mean(removed) >= 25
+
+
+@pytest.mark.parametrize("corpus", defaults.ENRON)
+@pytest.mark.parametrize("spam_share", defaults.SPAM_SHARES)
+def test_esp_ranks_well_after_200_lessons(corpus, spam_share):
     needs.corpus(corpus)
-    run = runs.folds(samples.whole(corpus), Settings(model=spec))
-    assert measure(run).balanced_accuracy >= least
+    assert max(defaults.early_roca(corpus, "esp", spam_share, seed) for seed in range(3)) < 5
 
 
 @pytest.mark.parametrize("name", ["cgp", "esp", "cpr"])
 @pytest.mark.parametrize(
-    ("setting", "lessons"),
+    "setting",
     [
-        ("method=1", 200),
-        ("method=2", 200),
-        ("words=all", 200),
-        ("words=subject", 1000),  # 200 subjects are too few words
-        ("words=25", 200),
-        ("cut_lessons=true", 200),
-        ("unseen=ignore", 200),
-        ("unseen=discount", 200),
-        ("free_order=true", 200),
-        ("sender=false", 200),
-        ("recipients=true", 200),
-        ("punctuation=false", 200),
-        ("forms=roots", 200),
-        ("forms=affixes", 200),
-        ("language=tr", 200),
+        "method=1",
+        "method=2",
+        "words=all",
+        "words=10",
+        "words=25",
+        "cut_lessons=true",
+        "unseen=ignore",
+        "unseen=discount",
+        "free_order=true",
+        "sender=false",
+        "recipients=true",
+        "punctuation=false",
+        "forms=roots",
+        "forms=affixes",
+        "language=tr",
     ],
 )
-def test_no_setting_gives_a_broken_model(name, setting, lessons):
-    mail = shuffled("spamassassin")
-    found = margins(f"{name}:{setting}", mail[:lessons], mail[-1000:])
-    assert Ranking(found, [label == "spam" for _, _, label in mail[-1000:]]).roca() < 5
+def test_every_setting_ranks_well_after_200_lessons(name, setting):
+    assert roca_after(f"{name}:{setting}", 200) < 5
+
+
+@pytest.mark.parametrize("spec", ["esp:rarity=false", "cpr:prior=none"])
+def test_the_published_vote_ranks_well_after_200_lessons(spec):
+    assert roca_after(spec, 200) < 5
+
+
+UNMET = pytest.mark.xfail(strict=True, reason="a subject has too few words to judge by")
+
+
+@pytest.mark.parametrize("name", [*(pytest.param(n, marks=UNMET) for n in ("cgp", "esp")), "cpr"])
+def test_the_subject_alone_ranks_well_after_200_lessons(name):
+    assert roca_after(f"{name}:words=subject", 200) < 5
+
+
+@pytest.mark.parametrize(("name", "early", "later"), [("cgp", 6.5, 2), ("esp", 7, 3.6)])
+def test_guard_against_the_subject_alone_getting_worse(name, early, later):
+    assert roca_after(f"{name}:words=subject", 200) < early
+    assert roca_after(f"{name}:words=subject", 1000) < later
 
 
 @pytest.mark.parametrize("forms", ["surface", "roots", "affixes"])
