@@ -6,6 +6,7 @@ import random
 from array import array
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from math import inf
 from time import process_time
 from typing import NamedTuple
@@ -16,7 +17,9 @@ from hamwise.filter import Filter
 from hamwise.filter.workers import in_order
 from hamwise.lab.corpus import UNKNOWN, Corpus, Item
 from hamwise.lab.results import Results
+from hamwise.mail.letter import Letter
 from hamwise.models.spec import Spec
+from hamwise.store.journal import SHARED
 from hamwise.store.order import interleaved
 from hamwise.verdict import HAM, SPAM, Verdict
 
@@ -41,6 +44,8 @@ FEEDBACK: dict[str, Callable[[Verdict, str], bool]] = {
 # folds, that is the paper's 6/8 and 1/8 of all the mail.
 _LEARNT_SHARE = 6 / 7
 _WORTH_A_PROCESS = 500
+# The first of two processes takes more messages, since the second has to learn those too.
+_FIRST_SHARE = 0.6
 
 
 class Outcome(NamedTuple):
@@ -105,8 +110,7 @@ def online(
     made `in_halves`, in two processes: the second is given the first half's lessons at once.
     """
     run, places = Run(settings, selective=feedback != "immediate"), range(len(corpus.items))
-    # Past `max_lessons`, what the journal prunes depends on how many lessons come at once.
-    half = min(len(places) // 2, settings.max_lessons)
+    half = int(_FIRST_SHARE * len(places))
 
     def stretch(part: range) -> Iterable[Step]:
         steps = _steps(corpus, settings, feedback, delay, part)
@@ -138,8 +142,7 @@ def _steps(
             yield waiting.popleft()[1]
 
     with Filter.scratch(settings) as filter:
-        filter.learn_many((corpus.letter(i.source), i.label) for i in due(places.start - 1))
-        filter.settle()
+        _catch_up(filter, ((corpus.letter(i.source), i.label) for i in due(places.start - 1)))
         for place in places:
             item, start = corpus.items[place], process_time()
             letter, taught, said, judged = corpus.letter(item.source), item.taught, None, start
@@ -155,6 +158,15 @@ def _steps(
                 filter.learn(letter if each is item else corpus.letter(each.source), each.label)
             filter.settle()  # or the next verdict's time would include this lesson's
             yield said, len(lessons), judged - start, process_time() - judged
+
+
+def _catch_up(filter: Filter, lessons: Iterator[tuple[Letter, str]]) -> None:
+    """Teach in bulk, with the result of teaching one by one: no call runs on past a pruning."""
+    for first in lessons:
+        totals = filter.journal.totals(SHARED)
+        room = filter.settings.max_lessons - max(totals.ham, totals.spam)
+        filter.learn_many(chain([first], islice(lessons, room)), bulk=False)
+    filter.settle()
 
 
 def folds(
