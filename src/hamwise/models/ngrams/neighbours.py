@@ -186,7 +186,8 @@ class Neighbours:
 
     def likeness(self, chance: cython.double) -> float:
         """A P(C_k|E) on a logarithmic scale: 0 if no word is shared, and 1 if all are certain."""
-        return 1 - ln(chance) / ln(self._factor(0, 0, 0))
+        likeness: cython.double = 1 - ln(chance) / ln(self._factor(0, 0, 0))
+        return likeness
 
     def familiarity(self, words: bytes) -> float:
         """The share of the words that some message has, and near 1 if they are too few to tell."""
