@@ -1,16 +1,24 @@
-"""What a model may read of a message."""
+"""What a classifier may read of a message."""
 
 from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
+    from typing import Any
+
+    #: A server's registered domain, a method such as `dkim`, and its outcome. That is `pass` only
+    #: for the sender's own domain, and `other` for a pass for any other.
+    Check = tuple[bytes, bytes, bytes]
 
 
 class Excerpt:
     """Bounded parts of one message, each as UTF-8 without invisible characters."""
 
-    __slots__ = ("header", "markup", "recipients", "sender", "subject", "text", "whole")
+    __slots__ = (  # noqa: RUF023, in the order of the arguments
+        "header", "subject", "text", "markup", "sender", "recipients", "name", "domain", "route",
+        "signs", "checks", "border_server", "unread", "whole", "features",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -20,6 +28,13 @@ class Excerpt:
         markup: bytes = b"",
         sender: bytes = b"",
         recipients: bytes = b"",
+        name: bytes = b"",
+        domain: bytes = b"",
+        route: bytes = b"",
+        signs: int = 0,
+        checks: Sequence[Check] = (),
+        border_server: bytes | None = None,
+        unread: str = "",
         whole: Callable[[], bytes] = bytes,
     ) -> None:
         #: The fields that say something of the writer, a `name: value` line each.
@@ -33,15 +48,31 @@ class Excerpt:
         self.sender = sender
         #: The addresses in To and Cc, in lower case, with a space between them.
         self.recipients = recipients
+        #: The display name in From.
+        self.name = name
+        #: The sender's registered domain; at a free-mail provider, the whole address.
+        self.domain = domain
+        #: The list that it came through, or else the registered domain in its Message-ID.
+        self.route = route
+        #: A bit for each of `hamwise.signs.SIGNS` that it shows.
+        self.signs = signs
+        #: Every check of the sender that the header tells of, from the top, forged or not.
+        self.checks = checks
+        #: The server of the topmost checks, if it seems to be the one that took the message in.
+        self.border_server = border_server
+        #: What holds content that could not be read, such as "a PDF file".
+        self.unread = unread
         #: Makes the compression paper's text: the whole header, a blank line, every text part.
         self.whole = whole
+        #: What `models.linear.features` has made of it, if anything.
+        self.features: Any = None
 
-    def packed(self) -> tuple[object, ...]:
+    def packed(self) -> tuple[Any, ...]:
         """All but `whole` as plain values, to send to another process."""
-        return self.header, self.subject, self.text, self.markup, self.sender, self.recipients
+        return tuple([getattr(self, name) for name in Excerpt.__slots__[:-2]])
 
     @staticmethod
-    def unpack(values: tuple[object, ...], whole: Callable[[], bytes]) -> Excerpt:
-        excerpt = Excerpt(*values)  # type: ignore[arg-type]
+    def unpack(values: tuple[Any, ...], whole: Callable[[], bytes]) -> Excerpt:
+        excerpt = Excerpt(*values)
         excerpt.whole = whole
         return excerpt

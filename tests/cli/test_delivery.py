@@ -15,7 +15,9 @@ DELIVERY = """
     errors excerpt options printable verdict config text mail
     cli.main cli.delivery cli.exits cli.filter cli.bogofilter
     filter store models.base models.cascade models.classifier models.ngrams models.personal
-    models.scale models.spec models.tables
+    models.calibration models.combiner models.decision models.duplicates models.grounds
+    models.guard models.linear models.senders models.servers models.spec models.starter
+    models.tables signs starter
 """.split()  # noqa: SIM905
 #: Within those, a delivery must do without these.
 NOT_DELIVERY = """
@@ -23,6 +25,7 @@ NOT_DELIVERY = """
     filter.status filter.workers store.batch store.checking store.export store.postgres
     store.change store.sharing store.lessons store.migration store.history.queries filter.history
     filter.lessons filter.senders filter.services filter.teaching filter.when
+    starter.generator starter.messages starter.phrases
 """.split()  # noqa: SIM905
 #: All that they may import beyond what Python loads by itself. The last line is `_sqlite3`'s.
 LIBRARIES = """

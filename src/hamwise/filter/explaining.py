@@ -5,35 +5,34 @@ from __future__ import annotations
 from hamwise.excerpt import Excerpt
 from hamwise.filter.explanation import Explanation, Neighbour, passages
 from hamwise.filter.judge import Judge
-from hamwise.filter.safe_senders import why_not_safe
 from hamwise.mail.letter import Letter
 from hamwise.mail.reader import excerpt_of
 from hamwise.models.base import Evidence, Reading
 from hamwise.models.classifier import Classifier
-from hamwise.models.personal import Personal
-from hamwise.models.scale import LESSONS_NEEDED
+from hamwise.models.grounds import Grounds
+from hamwise.models.linear.features import WORDS_ONLY, readings
 from hamwise.store.journal import SHARED
-from hamwise.verdict import HAM, SPAM, UNSURE
+from hamwise.verdict import HAM, LESSONS_NEEDED, SPAM
 
 
 def explain(judge: Judge, letter: Letter, user: str) -> Explanation:
     verdict = judge.verdict(letter, user)
     excerpt = excerpt_of(letter)
-    evidence, readings, notes = judge.models.consult(
-        user, lambda shared, own: _evidence(excerpt, shared, own)
+    grounds = verdict.why if isinstance(verdict.why, Grounds) else None
+    evidence, weighed = judge.models.consult(
+        user, lambda shared, own: _evidence(excerpt, grounds, shared, own)
     )
+    notes = []
     if not verdict.ready:
-        notes.append(f"Every verdict is unsure until it has learnt {LESSONS_NEEDED} of each class.")
-    elif verdict.label == UNSURE and (reason := judge.why_safe(letter, user)):
-        notes.append(f"The sender is safe, so this is at worst unsure: {reason}")
-    if doubt := why_not_safe(letter, user, judge.settings, judge.models.journal):
-        notes.append(doubt)
+        notes.append(f"Every verdict is unsure until it has learnt {LESSONS_NEEDED} good messages.")
+    if excerpt.unread:
+        notes.append(f"Its body could not be read: the content is in {excerpt.unread}.")
     return Explanation(
         verdict,
         str(judge.models.kind.spec),
         excerpt.subject.decode(errors="replace"),
         excerpt.text.decode(errors="replace"),
-        passages(readings),
+        passages(weighed),
         dict(evidence.figures),
         evidence.second_opinion,
         [_neighbour(judge, number, vote, user) for number, vote in evidence.neighbours],
@@ -42,22 +41,27 @@ def explain(judge: Judge, letter: Letter, user: str) -> Explanation:
 
 
 def _evidence(
-    excerpt: Excerpt, shared: Classifier, own: Classifier | None
-) -> tuple[Evidence, list[tuple[Reading, float]], list[str]]:
-    evidence, margin = shared.model.evidence(excerpt), shared.model.margin(excerpt)
-    slope = shared.scale.slope(margin)
-    readings = [(reading, slope) for reading in evidence.readings]
-    notes = []
+    excerpt: Excerpt, grounds: Grounds | None, shared: Classifier, own: Classifier | None
+) -> tuple[Evidence, list[tuple[Reading, float]]]:
+    """The shared model's evidence; and all readings, each with what it is worth in log-odds."""
+    evidence = shared.model.evidence(excerpt)
+    if grounds is None:
+        return evidence, [(reading, 0.0) for reading in evidence.readings]
+    terms, opinions = grounds.terms(), grounds.opinions
+    weight = terms["model"] / (opinions.model or 1)
+    worth = grounds.theirs * weight * _slope(shared, grounds.margin)
+    found = [(reading, worth) for reading in evidence.readings]
     if own is not None:
-        assert isinstance(own.model, Personal)
-        score = shared.scale.score(margin)
-        blend = own.model.blend(excerpt, score, shared.scale, own.scale)
-        own_slope = blend.own * own.scale.slope(own.model.margin(excerpt))
-        readings = [(reading, slope * blend.shared) for reading in evidence.readings]
-        readings += [(reading, own_slope) for reading in own.model.evidence(excerpt).readings]
-        moved = f"Your own lessons moved the score by {blend.score - score:+.2f}."
-        notes.append(f"{moved} {blend.reason}".strip())
-    return evidence, readings, notes
+        worth = grounds.ours * weight * _slope(own, own.model.margin(excerpt))
+        found += [(reading, worth) for reading in own.model.evidence(excerpt).readings]
+    if shared.starter and terms["starter"]:
+        of_starter = readings(excerpt, shared.starter.weights(), 1.0, WORDS_ONLY)
+        found += [(reading, terms["starter"] / opinions.starter) for reading in of_starter]
+    return evidence, found
+
+
+def _slope(classifier: Classifier, margin: float) -> float:
+    return float(classifier.calibration.say) * classifier.calibration.slope(margin)
 
 
 def _neighbour(judge: Judge, number: int, vote: float, user: str) -> Neighbour:

@@ -12,6 +12,8 @@ from hamwise.verdict import HAM, SPAM, Verdict
 _STRONGEST = 6
 _WORDS_A_PASSAGE = 6
 _MOST_QUOTES, _LONGEST_QUOTE = 3, 50
+# The papers' compression models read these fields too, but they mean nothing to a person.
+_SAY_NOTHING = ("mime-version:", "content-transfer-encoding:")
 _WORD, _LINE = re.compile(rb"[^\s>]+>?\s*|[\s>]+"), re.compile(rb"[^\n]*\n|[^\n]+")
 
 
@@ -52,7 +54,7 @@ class Explanation:
 
     @property
     def starting_score(self) -> float:
-        """What no passage accounts for, such as the allowance for having more of one class."""
+        """What no passage accounts for, such as the sender's signs and history."""
         weights = (piece.weight for pieces in self.parts.values() for piece in pieces)
         return self.verdict.score - sum(weights)
 
@@ -71,7 +73,7 @@ class Explanation:
                 break
             places = {(part, place) for place in range(at, end)}
             text = "".join(piece.text for piece in self.parts[part][at:end]).strip()
-            if text and not places & taken:
+            if text and not places & taken and not text.lower().startswith(_SAY_NOTHING):
                 taken |= places
                 chosen.append(Passage(part, text, sign * weight))
         return chosen
@@ -82,14 +84,23 @@ class Explanation:
         gap = verdict.score - verdict.threshold
         if not verdict.ready:
             return ["Only more lessons: hamwise status says how many it needs."]
-        if verdict.label == SPAM:
-            reason = f"With a score {gap:.2f} lower it would not be spam. {self._what_decides(gap)}"
+        if verdict.label == SPAM and gap <= 0:
+            reason = "It would not be spam if its sender were not blocked."
+            remedy = "Lessons do not change that: run hamwise senders remove on the sender."
+        elif verdict.label == SPAM:
+            reason = (
+                f"With log-odds {gap:.2f} lower it would not be spam. {self._what_decides(gap)}"
+            )
             remedy = "If it is good mail, run hamwise learn --ham on it."
-        elif gap > 0:
+        elif gap > 0 and verdict.standing:
             reason = "It would be spam if its sender were not safe."
             remedy = "Lessons do not change that: a safe sender's mail is at worst unsure."
         else:
-            reason = f"To be spam, its score must be {-gap:.2f} higher. {self._what_decides(gap)}"
+            reason = (
+                f"To be spam, its log-odds must be {-gap:.2f} higher. {self._what_decides(gap)}"
+            )
+            if gap > 0:
+                reason = "It would be spam if it were less like ordinary good mail."
             remedy = "If it is spam, run hamwise learn --spam on it."
             if verdict.label != HAM:
                 remedy = "Run hamwise learn --ham or --spam on it, to settle mail like this."
@@ -100,6 +111,7 @@ class Explanation:
             "label": self.verdict.label,
             "probability": self.verdict.probability,
             "score": self.verdict.score,
+            "reasons": self.verdict.reasons,
             "threshold": self.verdict.threshold,
             "starting_score": self.starting_score,
             "ready": self.verdict.ready,

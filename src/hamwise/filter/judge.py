@@ -1,26 +1,27 @@
-"""From a letter to its verdict: the shared model, the user's layer, then safe senders."""
+"""From a letter to its verdict: the classifiers, and then the lists of senders."""
 
 from __future__ import annotations
 
 from itertools import islice
 
-from hamwise.filter.safe_senders import anyone_is_safe, why_safe
+from hamwise.filter.safe_senders import anyone_is_listed, apply_standing
+from hamwise.mail.gtube import holds_gtube
 from hamwise.mail.reader import excerpt_of
-from hamwise.verdict import SPAM, UNSURE
+from hamwise.models.decision import decide
+from hamwise.verdict import SPAM
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from hamwise.config import Settings
-    from hamwise.excerpt import Excerpt
     from hamwise.filter.models import Models
     from hamwise.mail.letter import Letter
-    from hamwise.models.classifier import Classifier
-    from hamwise.models.personal import Personal
     from hamwise.verdict import Verdict
 
 _AT_ONCE = 64
+# Above the threshold for any `ham_cost`.
+_TEST_SCORE = 100.0
 
 
 class Judge:
@@ -29,36 +30,25 @@ class Judge:
         self.settings = settings
 
     def verdict(self, letter: Letter, user: str) -> Verdict:
-        [verdict] = self._verdicts([excerpt_of(letter)], user)
-        return self._spared(verdict, letter, user)
+        return self._verdicts([letter], user)[0]
 
     def verdicts(self, letters: Iterable[Letter], user: str) -> Iterator[Verdict]:
         """A stage at a time over several letters is faster: its code and tables stay cached."""
         letters = iter(letters)
         while some := list(islice(letters, _AT_ONCE)):
-            verdicts = self._verdicts(list(map(excerpt_of, some)), user)
-            anyone = anyone_is_safe(self.settings, self.models.journal)
-            for letter, verdict in zip(some, verdicts, strict=True):
-                yield self._spared(verdict, letter, user) if anyone else verdict
+            yield from self._verdicts(some, user)
 
-    def why_safe(self, letter: Letter, user: str) -> str:
-        return why_safe(letter, user, self.settings, self.models.journal)
-
-    def _verdicts(self, excerpts: list[Excerpt], user: str) -> list[Verdict]:
-        return self.models.consult(
-            user, lambda shared, own: [self._weigh(excerpt, shared, own) for excerpt in excerpts]
+    def _verdicts(self, letters: list[Letter], user: str) -> list[Verdict]:
+        settings, journal = self.settings, self.models.journal
+        excerpts, cost = list(map(excerpt_of, letters)), settings.ham_cost
+        verdicts = self.models.consult(
+            user, lambda shared, own: [decide(excerpt, shared, own, cost) for excerpt in excerpts]
         )
-
-    def _spared(self, verdict: Verdict, letter: Letter, user: str) -> Verdict:
-        if verdict.label == SPAM and self.why_safe(letter, user):
-            verdict.label = UNSURE
-        return verdict
-
-    def _weigh(self, excerpt: Excerpt, shared: Classifier, own: Classifier | None) -> Verdict:
-        margin = shared.model.margin(excerpt)
-        score = shared.scale.score(margin)
-        if own is None:
-            return shared.scale.verdict(score, margin, self.settings.ham_cost)
-        layer: Personal = own.model  # type: ignore[assignment]
-        score = layer.blend(excerpt, score, shared.scale, own.scale).score
-        return shared.scale.verdict(score, margin, self.settings.ham_cost, own.scale)
+        anyone = anyone_is_listed(settings, journal)
+        for letter, excerpt, verdict in zip(letters, excerpts, verdicts, strict=True):
+            if holds_gtube(excerpt.text):
+                verdict.label, verdict.score, verdict.ready = SPAM, _TEST_SCORE, True
+                verdict.standing, verdict.why = "It holds the standard test string, GTUBE.", list
+            elif anyone:
+                verdict.standing = apply_standing(verdict, letter, user, settings, journal)
+        return verdicts

@@ -13,7 +13,8 @@ from hamwise.mail.fields import subject_text
 _FIELD_LIMIT = cython.declare(cython.Py_ssize_t, 400)
 _MOST_REPEATS = cython.declare(cython.int, 10)
 
-# Other filters' verdicts, and the mailbox's state: both tell the label itself.
+# Other filters' verdicts, and the mailbox's state: both tell the label itself. Only the
+# compression paper's models need this list, since only they read unknown fields.
 _LEAKS = (
     b"status", b"x-status", b"x-keywords", b"x-uid", b"x-account-key", b"x-mozilla-", b"x-imap",
     b"x-gmail-labels", b"x-gm-thrid", b"x-gm-labels", b"x-evolution", b"x-kmail-", b"x-label",
@@ -22,22 +23,28 @@ _LEAKS = (
     b"x-dcc", b"x-amavis", b"x-virus", b"x-sieve", b"x-classification", b"x-text-classification",
     b"x-yahoofilteredbulk", b"x-message-delivery", b"x-ui-filterresults", b"x-icloud-hme",
     b"x-apple-action", b"x-apple-movetofolder", b"x-suspected", b"x-greylist", b"x-policyd",
+    b"x-me-", b"x-clx-", b"x-purgate", b"x-mras", b"x-recommended-action",
 )  # fmt: skip
 _LEAKING_WORDS = (b"spam", b"junk", b"mailscanner", b"score", b"verdict", b"quarantine")
 
-# When and how this copy was delivered. A Junk folder is recent and an archive old, so a model
-# that saw these would learn that new mail is spam.
-_DELIVERY = (
-    b"delivered-to", b"x-delivered-to", b"x-original-to", b"envelope-to", b"x-envelope-to",
-    b"x-apparently-to", b"x-rcpt-to", b"x-resolved-to", b"original-recipient", b"x-forwarded-",
-    b"x-received", b"content-length", b"lines", b"arc-", b"x-originalarrivaltime", b"expires",
-    b"x-queue", b"x-postfix", b"x-fetchmail", b"x-getmail", b"x-gm-", b"x-google-", b"x-lmtp",
-)  # fmt: skip
-
-# The writer's own fields come first, so that no heap of others can crowd them out.
+# The other models read only fields that are known to come from the writer. Every provider names
+# its verdicts differently, and a model that saw them would miss just what the provider missed.
+# Dates are left out too: a Junk folder is recent and an archive old, so a model that saw them would
+# learn that new mail is spam. And so are In-Reply-To, References and the claims of signatures and
+# checks, which cost a spammer nothing to forge. These come first, so that none is crowded out.
 _FOREMOST = frozenset([
     b"from", b"reply-to", b"sender", b"return-path", b"to", b"cc", b"list-id", b"message-id",
-    b"in-reply-to", b"content-type", b"x-mailer", b"user-agent",
+    b"content-type", b"x-mailer", b"user-agent",
+])  # fmt: skip
+_WRITERS = frozenset([
+    b"accept-language", b"auto-submitted", b"content-class", b"content-disposition",
+    b"content-language", b"disposition-notification-to",
+    b"errors-to", b"feedback-id", b"importance", b"list-archive", b"list-help", b"list-post",
+    b"list-subscribe", b"list-unsubscribe", b"list-unsubscribe-post", b"mail-followup-to",
+    b"mailing-list", b"organization", b"precedence", b"priority", b"x-accept-language",
+    b"x-auto-response-suppress", b"x-beenthere", b"x-loop", b"x-mailing-list",
+    b"x-mailman-version", b"x-mimeole", b"x-msmail-priority", b"x-originating-ip", b"x-priority",
+    b"x-sender",
 ])  # fmt: skip
 
 _LOCAL_NETWORKS = (b"127.", b"10.", b"192.168.", b"169.254.", b"::1", b"fe80", b"fd", *[
@@ -49,7 +56,6 @@ _UNREAD = cython.declare(cython.int, 1)
 _FIRST = cython.declare(cython.int, 2)
 _LATER = cython.declare(cython.int, 3)
 _HOP = cython.declare(cython.int, 4)
-_CHECKS = cython.declare(cython.int, 5)
 # Names that were seen lately, and their roles.
 _names = cython.declare(list, [b""] * 1024)
 _roles = cython.declare("int[1024]")
@@ -99,6 +105,11 @@ def whole_header(header: bytes) -> bytes:
     return b"\n".join(lines)
 
 
+def is_outside_hop(line: bytes) -> bool:
+    """Whether a Received field tells of a machine beyond the local network."""
+    return _origin(cython.cast(cython.p_const_uchar, line), len(line)) > 0
+
+
 @cython.cfunc
 def _decoded(lines: bytes) -> bytes:
     if lines.isascii() and not strstr(lines, b"=?") and not strstr(lines, b"\x1b"):
@@ -124,13 +135,9 @@ def _slot_of(name: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
 def _role(name: bytes) -> cython.int:
     if name.startswith(_LEAKS) or [word for word in _LEAKING_WORDS if word in name]:
         return _LEAK
-    if name.startswith(_DELIVERY) or b"date" in name or b"time" in name or name == b"subject":
-        return _UNREAD
     if name == b"received":
         return _HOP
-    if name in (b"authentication-results", b"received-spf"):
-        return _CHECKS
-    return _FIRST if name in _FOREMOST else _LATER
+    return _FIRST if name in _FOREMOST else _LATER if name in _WRITERS else _UNREAD
 
 
 @cython.cfunc
@@ -139,10 +146,7 @@ def _copy(
     line: cython.p_const_uchar, size: cython.Py_ssize_t, role: cython.int, out: cython.p_uchar
 ) -> cython.Py_ssize_t:
     """Write what is read of a field, which is never longer, and say how much that is."""
-    if role == _CHECKS:
-        outcomes = _outcomes(line[:size])[:size]
-        line, size = cython.cast(cython.p_const_uchar, outcomes), len(outcomes)
-    elif role == _HOP:
+    if role == _HOP:
         size = _origin(line, size)
     size = max(min(size, _FIELD_LIMIT), 0)
     memcpy(out, line, size)
@@ -171,16 +175,6 @@ def _origin(line: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.Py_ss
     if line[address] in b"1:f" and line[address:end].startswith(_LOCAL_NETWORKS):
         return 0
     return size if end == size - 3 else end
-
-
-@cython.cfunc
-def _outcomes(field: bytes) -> bytes:
-    """`dkim=pass spf=fail`, or `softfail`, without the receiver's name and comments."""
-    name, _, value = field.partition(b": ")
-    if name.lower() == b"received-spf":
-        return name + b": " + value.partition(b" ")[0]
-    checks = [check.strip().partition(b" ")[0] for check in value.split(b";")]
-    return name + b": " + b" ".join([check for check in checks if b"=" in check])
 
 
 @cython.cfunc

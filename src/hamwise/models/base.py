@@ -66,8 +66,6 @@ class Model:
     """
 
     OPTIONS: ClassVar[Mapping[str, Option]] = {}
-    #: Raised whenever the same lessons would give other tables, so that snapshots are rebuilt.
-    REVISION: ClassVar[int] = 1
 
     def __init__(self, options: Mapping[str, Any], tables: Tables, recall: Recall) -> None:
         self.options = options

@@ -6,6 +6,7 @@ its weight. The page holds only text: nothing in it runs, and it fetches nothing
 examples:
   hamwise explain message.eml
   hamwise explain inbox.mbox:17
+  hamwise explain history:1234
   hamwise explain --html why.html message.eml
   hamwise explain --json < message.eml
 """
@@ -18,19 +19,20 @@ from itertools import islice
 
 from hamwise.cli.explain import terminal
 from hamwise.cli.parser import add_model_option, open_filter
+from hamwise.cli.reading import add_text_option, one_letter
 from hamwise.errors import UsageError
 from hamwise.explanation import html
-from hamwise.mail.letter import Letter
 from hamwise.mail.mailboxes.messages import messages
 from hamwise.printable import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "path", nargs="?", default="-", metavar="PATH", help="a message, or MBOX:NUMBER"
+        "path", nargs="?", default="-", metavar="PATH", help="a message, MBOX:NUMBER or history:ID"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--html", metavar="FILE", help='write a page; "-" is standard output')
+    add_text_option(parser)
     add_model_option(parser)
 
 
@@ -40,8 +42,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError("--json and --html cannot both go to standard output.")
     if target not in (None, "-") and _holds_mail(target, arguments.path):
         raise UsageError(f"--html would overwrite the mail in {target}: name a file for the page.")
-    letter = _only_message(arguments.path)
     with open_filter(arguments) as filter:
+        letter = one_letter(filter, arguments.path, arguments.text)
         explanation = filter.explain(letter, arguments.user)
     if target is not None:
         _write_privately(target, html.page(explanation))
@@ -52,24 +54,6 @@ def run(arguments: argparse.Namespace) -> int:
     elif target != "-":
         print(f"{terminal.headline(explanation)}\nWrote {printable(target)}.")
     return 0
-
-
-def _only_message(source: str) -> Letter:
-    """The message in a file or, as `classify` names them, the one at `MBOX:NUMBER`."""
-    path, _, number = source.rpartition(":")
-    if number.isdecimal() and os.path.isfile(path) and not os.path.exists(source):
-        for place, message in enumerate(messages([path]), 1):
-            if place == int(number):
-                return message.letter
-        raise UsageError(f"{path} has no message number {number}.")
-    found = list(islice(messages([source]), 2))
-    name = "Standard input" if source == "-" else source
-    if not found:
-        raise UsageError(f"{name} holds no message.")
-    if len(found) > 1:
-        hint = "" if source == "-" else f": name one, such as {found[1].source}"
-        raise UsageError(f"{name} holds more than one message{hint}.")
-    return found[0].letter
 
 
 def _holds_mail(target: str, source: str) -> bool:

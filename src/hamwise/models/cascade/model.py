@@ -9,11 +9,12 @@ from __future__ import annotations
 import cython
 from cython.cimports.libc.math import asinh, sqrt, tanh
 
-from hamwise.models.base import Evidence, Model, Reading
-from hamwise.models.cascade.close import Close
-from hamwise.models.cascade.linear import PROSE, Linear, grams_of
-from hamwise.models.cascade.sample import Sample
-from hamwise.models.cascade.slips import Slips
+from hamwise.models.base import Evidence, Model
+from hamwise.models.cascade.compression import Compression
+from hamwise.models.cascade.label_noise import LabelNoise
+from hamwise.models.linear.features import PROSE, features_of, readings
+from hamwise.models.linear.sample import Sample
+from hamwise.models.linear.svm import Svm
 from hamwise.models.ngrams.counts import Counts
 from hamwise.text.fold import unmask
 from hamwise.text.words import spans, words
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from hamwise.excerpt import Excerpt
-    from hamwise.models.base import Lesson, Recall
+    from hamwise.models.base import Lesson, Reading, Recall
     from hamwise.models.tables import Tables
 
     Weights = tuple[float, float, float]
@@ -36,116 +37,128 @@ _WORDS_AT_A_GLANCE, _WORDS_CLOSELY = 100, 600
 _GLANCE = (0.62, 0.55, 0.0)
 _CLOSE_READING = (0.38, 0.48, 0.4)
 
-# Careless labels spoil the linear model least, so the weights are then multiplied by these.
-_IF_CARELESS = (1.7, 0.4, 0.1)
-# The most that one lesson may pull on the linear model: with sound labels, and with careless.
-_PULL, _CARELESS_PULL = 4.0, 0.7
+# Wrong labels spoil the linear model least, so noisy labels multiply the weights by these.
+_IF_NOISY = (1.7, 0.4, 0.1)
+# The linear model's C, with sound labels and with noisy ones.
+_C, _NOISY_C = 4.0, 0.7
+_REPLAYS = 20
 
 _SURE = 0.72
 # The compression model passes over lessons that the glance knew, or that it knew itself by this
 # much, which keeps its table for the hard cases.
-_CLOSE_KNEW = 0.15
+_COMPRESSION_KNEW = 0.15
 
-_REPLY, _FOR_A_REPLY, _HAM_TO_KNOW_REPLIES = b"in-reply-to: <", 0.7, 300
+
+@cython.final
+@cython.cclass
+class _Pass:
+    """What the parts made of one message. `text` is empty unless it was read closely."""
+
+    words: bytes
+    text: bytes
+    dot: cython.double
+    ratio: cython.double
+    compression: cython.double
+    glance: cython.double
+    margin: cython.double
 
 
 class Cascade(Model):
     def __init__(self, options: Mapping[str, Any], tables: Tables, recall: Recall) -> None:
         super().__init__(options, tables, recall)
-        self.linear = Linear(tables, recall, 1 << 20, remembered=500)
+        self.linear = Svm("linear", tables, recall, 1 << 20, remembered=500)
         self.counts = Counts(tables.open("words", 4 << 20))
-        self.slips = Slips(tables)
-        self._close: Close | None = None
+        self.noise = LabelNoise(tables)
+        self._compression: Compression | None = None
 
     @property
-    def close(self) -> Close:
-        if self._close is None:  # most deliveries never need its table checked
-            self._close = Close(self.tables.open("close", 8 << 20))
-        return self._close
+    def compression(self) -> Compression:
+        if self._compression is None:  # most deliveries never need its table checked
+            self._compression = Compression(self.tables.open("compression", 8 << 20))
+        return self._compression
 
     def margin(self, excerpt: Excerpt) -> float:
-        prose = PROSE.of(excerpt)
-        dot = grams_of(excerpt, prose).dot(self.linear.weights)
-        glance = self._joined(_GLANCE, dot, self.counts.log_ratio(words(prose, _WORDS_AT_A_GLANCE)))
-        if abs(glance) >= _SURE:
-            return glance + self._benefit(excerpt)
-        ratio = self.counts.log_ratio(words(prose, _WORDS_CLOSELY))
-        close = self._closely(_CLOSELY.of(excerpt))
-        return self._joined(_CLOSE_READING, dot, ratio, close) + self._benefit(excerpt)
+        return _forward(self, excerpt, 0).margin
 
     def learn(self, lesson: Lesson) -> float:
-        prose, sign = PROSE.of(lesson.excerpt), 1 if lesson.spam else -1
-        grams, read = grams_of(lesson.excerpt, prose), words(prose, _WORDS_AT_A_GLANCE)
-        dot = grams.dot(self.linear.weights)
-        margin = glance = self._joined(_GLANCE, dot, self.counts.log_ratio(read))
-        text, close = b"", sign * _CLOSE_KNEW
-        if sign * glance < _SURE:
-            read, text = words(prose, _WORDS_CLOSELY), _CLOSELY.of(lesson.excerpt)
-            close = self._closely(text)
-        if abs(glance) < _SURE:
-            margin = self._joined(_CLOSE_READING, dot, self.counts.log_ratio(read), close)
-        margin += self._benefit(lesson.excerpt)
-        self.slips.note(lesson.spam, margin)
-        self.linear.learn(lesson, grams, dot, _PULL + self.slips.level * (_CARELESS_PULL - _PULL))
-        self.counts.learn(read, lesson.spam)
-        if sign * close < _CLOSE_KNEW:
-            self.close.learn(text, lesson.spam)
-        return margin
+        sign = 1 if lesson.spam else -1
+        read: _Pass = _forward(self, lesson.excerpt, sign)
+        self.noise.note(lesson.spam, read.margin)
+        self.linear.learn(lesson, read.dot, _C + self.noise.level * (_NOISY_C - _C), _REPLAYS)
+        self.counts.learn(read.words, lesson.spam)
+        if read.text and sign * read.compression < _COMPRESSION_KNEW:
+            self.compression.learn(read.text, lesson.spam)
+        return read.margin
 
     def evidence(self, excerpt: Excerpt) -> Evidence:
-        prose = PROSE.of(excerpt)
-        dot = grams_of(excerpt, prose).dot(self.linear.weights)
-        glance = self._joined(_GLANCE, dot, self.counts.log_ratio(words(prose, _WORDS_AT_A_GLANCE)))
-        unsure = abs(glance) < _SURE
-        weights, limit = (
-            (_CLOSE_READING, _WORDS_CLOSELY) if unsure else (_GLANCE, _WORDS_AT_A_GLANCE)
+        read: _Pass = _forward(self, excerpt, 0)
+        unsure = abs(read.glance) < _SURE
+        weights, prose = (
+            self.weights(_CLOSE_READING if unsure else _GLANCE),
+            features_of(excerpt)[0],
         )
-        ratio = self.counts.log_ratio(words(prose, limit))
-        figures = {"glance": glance, "linear": dot, "words": ratio}
+        figures = {"glance": read.glance, "linear": read.dot, "words": read.ratio}
         # A part's weights are scaled so that they add up to its term of the margin.
-        readings = self.linear.readings(excerpt, self._joined(weights, dot, 0) / (dot or 1))
+        factor = _joined(weights, read.dot, 0, 0) / (read.dot or 1)
+        found = readings(excerpt, self.linear.weights, factor)
         by_byte = [0.0] * len(prose)
-        for (start, _), share in zip(
-            spans(prose, limit), self.counts.log_ratios(words(prose, limit)), strict=True
-        ):
+        shares = self.counts.log_ratios(read.words)
+        for (start, _), share in zip(spans(prose, len(shares)), shares, strict=True):
             by_byte[start] = share
-        readings += _scaled(PROSE, excerpt, by_byte, self._joined(weights, 0, ratio))
+        found += _scaled(PROSE, excerpt, by_byte, _joined(weights, 0, read.ratio, 0))
         if unsure:
-            text = _CLOSELY.of(excerpt)
-            figures["close"] = close = self._closely(text)
-            term = self._joined(weights, 0, 0, close)
-            readings += _scaled(_CLOSELY, excerpt, self.close.log_ratios(text), term)
-        if benefit := self._benefit(excerpt):
-            by_byte = [0.0] * len(excerpt.header)
-            by_byte[excerpt.header.lower().find(_REPLY)] = benefit
-            readings.append(Reading("header", excerpt.header, by_byte))
-        return Evidence(readings, figures, second_opinion=unsure)
+            figures["close"] = read.compression
+            term = _joined(weights, 0, 0, read.compression)
+            found += _scaled(_CLOSELY, excerpt, self.compression.log_ratios(read.text), term)
+        return Evidence(found, figures, second_opinion=unsure)
 
     def rest(self) -> None:
         self.linear.rest()
 
-    def _benefit(self, excerpt: Excerpt) -> float:
-        """Of the doubt, for a reply. A few lessons may know a mailing list only by its spam."""
-        ham = self.linear.lessons(spam=False)
-        if 0 < ham < _HAM_TO_KNOW_REPLIES and _REPLY in excerpt.header.lower():
-            return _FOR_A_REPLY * (ham - _HAM_TO_KNOW_REPLIES) / _HAM_TO_KNOW_REPLIES
-        return 0.0
+    def weights(self, usual: Weights) -> Weights:
+        if not (level := self.noise.level):
+            return usual
+        linear, word, compression = [
+            weight * factor**level for weight, factor in zip(usual, _IF_NOISY, strict=True)
+        ]
+        return linear, word, compression
 
-    def _closely(self, text: bytes) -> float:
-        """The log ratio a byte for a thousand bytes. Shorter text tells less, but not that much."""
-        root: cython.double = sqrt(1000 * len(text) or 1)
-        return self.close.log_ratio(text) / root
 
-    def _joined(self, weights: Weights, dot: float, ratio: float, close: float = 0) -> float:
-        """Each part is squashed first, so that none can outvote the others by being very sure."""
-        linear, word, compression = weights
-        if level := self.slips.level:
-            linear, word, compression = [
-                weight * factor**level for weight, factor in zip(weights, _IF_CARELESS, strict=True)
-            ]
-        margin: cython.double = linear * asinh(dot) + word * tanh(ratio / 2)
-        margin += compression * asinh(4 * close)
-        return margin
+@cython.cfunc
+def _forward(cascade: Cascade, excerpt: Excerpt, sign: cython.int) -> _Pass:
+    """`sign` is 1 or -1 for a lesson, which is also read closely if the glance is surely wrong."""
+    read: _Pass = _Pass.__new__(_Pass)
+    prose, grams = features_of(excerpt)
+    read.dot = grams.dot(cascade.linear.weights)
+    read.words, read.text = words(prose, _WORDS_AT_A_GLANCE), b""
+    read.ratio = cascade.counts.log_ratio(read.words)
+    read.margin = read.glance = _joined(cascade.weights(_GLANCE), read.dot, read.ratio, 0)
+    unsure: cython.bint = abs(read.glance) < _SURE
+    if unsure or sign * read.glance < 0:
+        read.words, read.text = words(prose, _WORDS_CLOSELY), _CLOSELY.of(excerpt)
+        # The log ratio a byte for a thousand bytes. Shorter text tells less, but not that much.
+        root: cython.double = sqrt(1000 * len(read.text) or 1)
+        read.compression = cascade.compression.log_ratio(read.text) / root
+    if unsure:
+        read.ratio = cascade.counts.log_ratio(read.words)
+        weights = cascade.weights(_CLOSE_READING)
+        read.margin = _joined(weights, read.dot, read.ratio, read.compression)
+    return read
+
+
+@cython.cfunc
+def _joined(
+    weights: Weights, dot: cython.double, ratio: cython.double, compression: cython.double
+) -> cython.double:
+    """Each part is squashed first, so that none can outvote the others by being very sure."""
+    of_dot: cython.double
+    of_ratio: cython.double
+    of_compression: cython.double
+    of_dot, of_ratio, of_compression = weights
+    margin: cython.double = (
+        of_dot * asinh(dot) + of_ratio * tanh(ratio / 2) + of_compression * asinh(4 * compression)
+    )
+    return margin
 
 
 def _scaled(sample: Sample, excerpt: Excerpt, weights: list[float], total: float) -> list[Reading]:

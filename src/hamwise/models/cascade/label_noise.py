@@ -1,7 +1,7 @@
-"""Whether the lessons' labels are careless.
+"""An estimate of label noise: the share of lessons that were given the wrong label.
 
 Where labels are sound, a lesson that flatly contradicts the model is a valuable correction.
-Where a steady few in a hundred do, most of those are slips, and the cascade then rests less on
+Where a steady few in a hundred do, most of those are wrong, and the cascade then rests less on
 any single lesson. It still learns every one.
 """
 
@@ -15,14 +15,14 @@ _SURE_OF = 0.6
 _LESSONS_REMEMBERED = 1000
 # So many contradictions are put down to the model's own errors.
 _OWN_ERRORS = 5
-# The shares of contradictions at which labels begin to count as careless, and fully do.
+# The shares of contradictions at which labels begin to count as noisy, and fully do.
 _FROM, _TO = 0.015, 0.03
 
 
-class Slips:
+class LabelNoise:
     def __init__(self, tables: Tables) -> None:
         # Fading counts of recent lessons: all, those it was sure of, and those that contradicted.
-        self._recent = tables.open("slips", 3 * 8).view("d")
+        self._recent = tables.open("label_noise", 3 * 8).view("d")
         self._derive()
 
     def note(self, spam: bool, margin: float) -> None:
@@ -35,7 +35,7 @@ class Slips:
     def _derive(self) -> None:
         lessons, sure, contradicted = self._recent
         share = (contradicted - _OWN_ERRORS) / (sure + 1)
-        # Someone who teaches only mistakes confirms nothing, and is not careless for that.
+        # Someone who teaches only mistakes confirms nothing, and is not noisy for that.
         steady = sure - contradicted > lessons / 5
-        #: From 0 for sound labels to 1 for careless ones.
+        #: From 0 for sound labels to 1 for noisy ones.
         self.level: float = min(max((share - _FROM) / (_TO - _FROM), 0.0), 1.0) * steady

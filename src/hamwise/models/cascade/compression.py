@@ -29,7 +29,7 @@ _AHEAD = cython.declare(cython.int, 8)
 
 @cython.final
 @cython.cclass
-class Close:
+class Compression:
     memory: object
     slots: cython.p_ulonglong
     mask: cython.ulonglong

@@ -14,28 +14,27 @@ if TYPE_CHECKING:
     from hamwise.models.tables import Table
 
 _ODD = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)
-# A part with fewer grams than this gets less than its share, or one word would decide.
-_FEW = cython.declare(cython.int, 50)
 _MOST_PARTS = cython.declare(cython.int, 8)
+# In grams.
+_SHORTEST_OPENING = cython.declare(cython.int, 128)
+_LONGEST_OPENING = cython.declare(cython.int, 1440)
+_FEWEST_FOR_A_SKETCH = 100
 
 
-@cython.final
-@cython.cclass
 class Grams:
     """A sparse vector. A hash's low bits choose a weight, and its top bit a sign."""
 
-    #: The square of its length.
-    size = cython.declare(cython.double, visibility="readonly")
-    hashes: cython.p_int
-    parts: cython.int
-    ends = cython.declare("int[8]")
-    values = cython.declare("float[8]")
-
-    def __init__(self, texts: Sequence[bytes], shares: Sequence[float]) -> None:
+    def __init__(
+        self, texts: Sequence[bytes], shares: Sequence[float], fewest: Sequence[int]
+    ) -> None:
         """Each text is a part of the message, and adds its share to the squared length.
 
-        No part's values depend on the others, so that added markup cannot water the text down.
+        A part with less than its `fewest` grams adds less, or one word could decide. No part's
+        values depend on the others, so that added markup cannot water the text down.
         """
+        self.ends: list[int]
+        self.values: list[float]
+        self.sizes: list[float]
         text: bytes
         room: cython.Py_ssize_t = 1
         for text in texts:
@@ -54,13 +53,31 @@ class Grams:
                 count: cython.int = _distinct(source, size, part, self.hashes + end, cython.NULL)
             share: cython.double = shares[part]
             end += count
-            self.size += share * count / max(count, _FEW)
-            self.ends[part], self.values[part] = end, sqrt(share / max(count, _FEW))
+            counted: cython.int = max(count, cython.cast(cython.int, fewest[part]))
+            self.sizes[part] = share * count / counted
+            self.ends[part], self.values[part] = end, sqrt(share / counted)
 
     def __dealloc__(self) -> None:
         free(self.hashes)
 
-    def dot(self, table: Table) -> float:
+    def size(self, parts: cython.int = 255) -> cython.double:
+        """The square of the length of the parts whose bits are set."""
+        size: cython.double = 0
+        part: cython.int
+        for part in range(self.parts):
+            size += self.sizes[part] * (parts >> part & 1)
+        return size
+
+    def present(self) -> int:
+        """A bit for each part that is not empty."""
+        parts: cython.int = 0
+        part: cython.int
+        for part in range(self.parts):
+            parts |= (self.sizes[part] > 0) << part
+        return parts
+
+    def dot(self, table: Table, parts: cython.int = 255) -> cython.double:
+        """Of the parts whose bits are set."""
         weights = cython.cast(cython.p_float, cython.cast(cython.size_t, table.address))
         mask: cython.int = table.size // 4 - 1
         total: cython.double = 0
@@ -69,11 +86,12 @@ class Grams:
         with cython.nogil:
             for part in range(self.parts):
                 count: cython.int = self.ends[part] - start
-                total += self.values[part] * _sum(weights, mask, self.hashes + start, count)
+                if parts >> part & 1:
+                    total += self.values[part] * _sum(weights, mask, self.hashes + start, count)
                 start += count
         return total
 
-    def add_to(self, table: Table, step: cython.float) -> None:
+    def add_to(self, table: Table, step: cython.float, parts: cython.int = 255) -> None:
         weights = cython.cast(cython.p_float, cython.cast(cython.size_t, table.address))
         mask: cython.int = table.size // 4 - 1
         hashes: cython.p_int = self.hashes
@@ -83,9 +101,32 @@ class Grams:
         with cython.nogil:
             for part in range(self.parts):
                 change: cython.float = step * self.values[part]
-                for at in range(start, self.ends[part]):
+                for at in range(start, self.ends[part] if parts >> part & 1 else start):
                     weights[hashes[at] & mask] += change * _sign(hashes[at])
                 start = self.ends[part]
+
+    def opening_above(self, table: Table, least: cython.double, text: bytes) -> int:
+        """Where to cut the first part, which is `text`, for the highest dot product.
+
+        0 unless that would be above `least`.
+        """
+        weights = cython.cast(cython.p_float, cython.cast(cython.size_t, table.address))
+        mask: cython.int = table.size // 4 - 1
+        total: cython.double = 0
+        best: cython.double = -1e9
+        count: cython.int = 0
+        at: cython.int
+        for at in range(32, min(self.ends[0] - _SHORTEST_OPENING, _LONGEST_OPENING), 32):
+            total += _sum(weights, mask, self.hashes + at - 32, 32)
+            if at >= _SHORTEST_OPENING and total / sqrt(at) > best:
+                best, count = total / sqrt(at), at
+        # The other parts seldom add much, so most ham is spared the sum over them.
+        if best < least - 0.5 or best + self.dot(table, 254) <= least:
+            return 0
+        hashes: cython.p_int = _hashes_and_places(text, 0)
+        count = hashes[len(text) + 1 + count]
+        free(hashes)
+        return count
 
     def sketch(self) -> bytes:
         """32 numbers of the first part, as many of which are equal as two texts share grams.
@@ -98,23 +139,33 @@ class Grams:
         for at in range(self.ends[0]):
             hashed: cython.uint = self.hashes[at]
             least[hashed >> 27] = min(least[hashed >> 27], hashed >> 11 & 0xFFFF)
-        return cython.cast(cython.p_char, least)[:64] if self.ends[0] >= 2 * _FEW else b""
+        return (
+            cython.cast(cython.p_char, least)[:64] if self.ends[0] >= _FEWEST_FOR_A_SKETCH else b""
+        )
 
     def shares_of_dot(self, table: Table, part: cython.int, text: bytes) -> list[float]:
         """What each byte of one part's text adds to `dot`."""
-        hashes = cython.cast(cython.p_int, malloc(8 * len(text) + 8))
-        if not hashes:
-            raise MemoryError
+        hashes: cython.p_int = _hashes_and_places(text, part)
         places: cython.p_int = hashes + len(text) + 1
         weights, shares = table.view("f"), [0.0] * len(text)
-        source = cython.cast(cython.p_const_uchar, text)
-        for at in range(_distinct(source, len(text), part, hashes, places)):
+        for at in range(self.ends[part] - (self.ends[part - 1] if part else 0)):
             weight = weights[hashes[at] & (len(weights) - 1)] * _sign(hashes[at])
             first = max(places[at] - 3, 0)
             for place in range(first, places[at] + 1):
                 shares[place] += self.values[part] * weight / (places[at] + 1 - first)
         free(hashes)
         return shares
+
+
+@cython.cfunc
+def _hashes_and_places(text: bytes, part: cython.int) -> cython.p_int:
+    """The hashes of a part, and from `len(text) + 1` on where each one ends. Free the array."""
+    hashes = cython.cast(cython.p_int, malloc(8 * len(text) + 8))
+    if not hashes:
+        raise MemoryError
+    source = cython.cast(cython.p_const_uchar, text)
+    _distinct(source, len(text), part, hashes, hashes + len(text) + 1)
+    return hashes
 
 
 @cython.cfunc

@@ -1,0 +1,78 @@
+"""The guard: is a message more like the user's spam than like ordinary good mail?
+
+A model that knows only the user's ham takes all other good mail for spam: receipts, newsletters and
+notices of kinds that it was never taught. The guard is a linear model that learns the good starter
+mail as ham too. It would rank mail worse than the main model, so it only ever lowers a score.
+"""
+
+from __future__ import annotations
+
+import cython
+
+from hamwise.models.linear.features import features_of
+from hamwise.models.linear.svm import Svm, step
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from hamwise.excerpt import Excerpt
+    from hamwise.models.base import Lesson, Recall
+    from hamwise.models.starter import Starter
+    from hamwise.models.tables import Tables
+
+_ROOM_FOR_STARTER_MAIL = 640
+# A starter message has a smaller C than a lesson, so what the user teaches wins.
+_C, _STARTER_C = 6.0, 0.3
+_REPLAYS = 12
+_OPENING_MARGIN = 0.2
+# The starter messages that are replayed after a spam lesson: more at first, so that the guard has
+# seen them all by the time that it has a say.
+_FIRST_STARTER_REPLAYS, _STARTER_REPLAYS = 60, 4
+
+
+class Guard:
+    def __init__(
+        self, tables: Tables, recall: Recall, starter: Starter, size: int, remembered: int
+    ) -> None:
+        """The last two arguments are those of `Svm`."""
+        self.svm = Svm("guard", tables, recall, size, remembered)
+        self._starter = starter
+        self._alphas = tables.open("guard_starter", 4 * _ROOM_FOR_STARTER_MAIL).view("f")
+        # How many starter messages have been replayed, and the parts that the spam has had.
+        self._state = tables.open("guard_state", 16).view("q")
+
+    def margin(self, excerpt: Excerpt) -> float:
+        return features_of(excerpt)[1].dot(self.svm.weights)
+
+    def spam_like_opening(self, excerpt: Excerpt) -> int:
+        """How many bytes of the text are by themselves like spam; 0 if no start of it is."""
+        prose, grams = features_of(excerpt)
+        size = grams.opening_above(self.svm.weights, _OPENING_MARGIN, prose)
+        return max(size - len(excerpt.subject), 0)
+
+    def learn(self, lesson: Lesson) -> float:
+        margin = self.margin(lesson.excerpt)
+        if lesson.spam:
+            self._state[1] |= features_of(lesson.excerpt)[1].present()
+        if self.svm.learn(lesson, margin, _C, _REPLAYS) and lesson.spam:
+            self._replay_starter_mail()
+        return margin
+
+    def rest(self) -> None:
+        self.svm.rest()
+
+    def _replay_starter_mail(self) -> None:
+        """In turn, since a spam lesson may have drawn any of them toward spam."""
+        starter, weights, alphas = self._starter, self.svm.weights, self._alphas
+        count: cython.longlong = min(starter.good_count(), len(alphas))
+        first: cython.longlong = self._state[0]
+        replays: cython.longlong = _FIRST_STARTER_REPLAYS if first < count else _STARTER_REPLAYS
+        turn: cython.longlong
+        # A part that the spam never has, such as a header in plain texts, tells the two apart for
+        # no good reason.
+        parts = self._state[1]
+        for turn in range(first, first + replays):
+            number = turn * 7919 % count  # a prime stride mixes the kinds
+            grams = starter.good(number)
+            dot = grams.dot(weights, parts)
+            alphas[number] = step(weights, grams, 0, alphas[number], _STARTER_C, dot, parts)
+        self._state[0] = first + replays
