@@ -31,9 +31,8 @@ def _action(act: Callable[[], Notice]) -> Callable[[], Response]:
         except HamwiseError as error:
             notice = Notice(str(error), failed=True)
         back = given("back") if _OWN_URL.fullmatch(given("back")) else url_for("overview.show")
-        return redirect(
-            f"{back}{'&' if '?' in back else '?'}done={console.notices.add(notice)}", 303
-        )
+        joint = "&" if "?" in back else "?"
+        return redirect(f"{back}{joint}done={console.notices.add(notice)}", 303)
 
     return answer
 
@@ -58,7 +57,7 @@ def dismiss() -> Notice:
     for entry in entries:
         history.dismiss(entry.id)
     undo = [partial(history.dismiss, entry.id, False) for entry in entries]
-    return Notice(f"Dismissed {plural(len(entries), 'message')}, and taught nothing.", [*undo])
+    return Notice(f"Dismissed {plural(len(entries), 'message')}, and taught nothing.", undo)
 
 
 @_action
@@ -81,17 +80,13 @@ def change_senders() -> Notice:
     if len(made) > 2:
         said = [f"{given('change').capitalize()}ed {plural(len(made), 'sender')}."]
     undo = [partial(senders.revert, each) for each in reversed(made)]
-    return Notice(" ".join(said + failures[:1]), [*undo], bool(failures))
+    return Notice(" ".join(said + failures[:1]), undo, bool(failures))
 
 
 @_action
 def take_back() -> Notice:
-    lessons = console.filter.lessons
     ids = [number(given("only"))] if given("only") else _chosen()
-    for id in ids:
-        if not console.shows(lessons.get(id).user):
-            raise NotFoundError(f"{console.user} has no lesson {id}.")
-    return _taken_back(lessons.undo(ids))
+    return _taken_back(console.filter.lessons.undo(ids, user=console.user))
 
 
 @_action
@@ -122,9 +117,8 @@ def _taken_back(undone: Undone) -> Notice:
     said = f"Took back {plural(undone.count, 'lesson')}"
     if undone.restored:
         said += f", and restored {plural(undone.restored, 'earlier one')}"
-    return Notice(
-        f"{said}.", [partial(console.filter.lessons.redo, undone)] if undone.count else []
-    )
+    redo = partial(console.filter.lessons.redo, undone)
+    return Notice(f"{said}.", [redo] if undone.count else [])
 
 
 def _label() -> str:

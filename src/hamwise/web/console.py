@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar, cast
@@ -45,7 +45,7 @@ class Notice:
 
     said: str
     #: The steps that take it back, in order; none once that has been done.
-    undo: list[Callable[[], object]] = field(default_factory=list)
+    undo: Sequence[Callable[[], object]] = ()
     failed: bool = False
 
 

@@ -1,6 +1,7 @@
 """Spam and Not spam: teach messages of the history, and move those in a watched mailbox."""
 
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 
 from hamwise.errors import HamwiseError
@@ -50,12 +51,10 @@ def settle(entries: list[Entry], label: str) -> Notice:
         if causes:
             which = "It" if len(entries) == 1 else plural(len(causes), "message")
             said.append(f"{which} could not be {verb}. {causes[0]}")
-    notice = Notice(" ".join(said), failed=bool(untaught or unmoved))
-    if lessons:
-        notice.undo.append(partial(filter.lessons.undo, lessons))
+    undo: list[Callable[[], object]] = [partial(filter.lessons.undo, lessons)] if lessons else []
     if any(move.moved for _, move in moves):
-        notice.undo.append(partial(_move_back, moves))
-    return notice
+        undo.append(partial(_move_back, moves))
+    return Notice(" ".join(said), undo, failed=bool(untaught or unmoved))
 
 
 def _report(taught: list[Entry], label: str, any_new: bool, moves: list[Move]) -> list[str]:
