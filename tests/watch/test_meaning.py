@@ -5,6 +5,7 @@ import pytest
 from watch.people import DAY, ham, receipt, spam
 
 from hamwise import Filter
+from hamwise.watch.maildir import Maildir
 
 maildir_only = pytest.mark.parametrize("person", ["maildir"], indirect=True)
 HOUR = 1 / 24
@@ -232,8 +233,6 @@ def test_unsure_mail_gets_a_keyword(robin):
 
 @pytest.mark.parametrize("person", ["imap"], indirect=True)
 def test_dovecot_reads_a_keyword_that_was_set_in_its_maildir(person):
-    from hamwise.watch.maildir import Maildir
-
     person.deliver(ham(1), "INBOX", "Sa")
     maildir = Maildir(str(person.server.maildir(person.user)))
     [key] = maildir.listing("").flags
@@ -252,3 +251,43 @@ def test_its_verdicts_and_lessons_are_on_record(robin):
     assert (left.action, left.label) == ("left in the inbox", "ham")
     with Filter(robin.home) as filter:
         assert [filter.lessons.of(spam(n)).how for n in (100, 1)] == ["move", "first run"]
+
+
+@maildir_only
+@pytest.mark.parametrize("setting", ['junk = "Tonne"', 'ignore = ["Tonne"]'])
+def test_a_folder_that_is_named_later_is_unlearnt(person, setting):
+    person.settle_in().make("Tonne")
+    for number in range(5):
+        person.deliver(ham(100 + number), "Tonne", "S")
+    person.watch()
+    assert person.lessons() == (35, 30)
+    person.configure(f"watch_{setting}")
+    assert "Took back 5 of the lessons, which came from Tonne" in person.watch()
+    assert person.lessons() == (30, 30)
+
+
+@maildir_only
+def test_a_guess_yields_to_what_the_owner_does(robin):
+    robin.make("Keep")
+    robin.flag(spam(1), "Junk", "F")
+    robin.move(spam(2), "Junk", "Keep")
+    robin.watch()
+    robin.flag(spam(2), "Keep", "RS")
+    robin.watch()
+    assert (robin.lesson(spam(1)), robin.lesson(spam(2))) == (None, "ham")
+
+
+def test_a_folder_of_all_mail_changes_nothing(robin):
+    """Gmail shows all that is outside Junk and Trash in its archive too."""
+    for raw in (ham(100), spam(100)):
+        robin.deliver(raw)
+        robin.copy(raw, "INBOX", "Archive")
+    robin.watch()
+    robin.delete(spam(100), "Archive")
+    robin.delete(ham(100), "INBOX")
+    assert robin.watch() == ""
+    robin.move(spam(100), "Junk", "INBOX")
+    robin.copy(spam(100), "INBOX", "Archive")
+    robin.move(ham(100), "Archive", "Junk")
+    assert robin.watch() == "Learnt 1 ham and 1 spam."
+    assert robin.where(spam(100)) == ["Archive", "INBOX"]

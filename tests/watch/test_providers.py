@@ -8,7 +8,7 @@ import time
 import pytest
 from watch.command import waiting, watch
 from watch.dovecot import PASSWORD
-from watch.people import ham, spam
+from watch.people import DAY, ham, spam
 from watch.provider import THROTTLED, TOO_MANY_CONNECTIONS, UNAVAILABLE, Provider
 from watch.relay import Relay
 
@@ -83,6 +83,17 @@ def test_one_damaged_message_holds_up_no_other(provider, robin):
     provider.refuses(rb"FETCH (\S+,)?%d\b.*BODY" % uid, UNAVAILABLE)
     assert "1 of the messages cannot be read now" in robin.watch()
     assert (robin.where(spam(100)), robin.where(spam(101))) == (["INBOX"], ["Junk"])
+
+
+def test_a_folder_that_cannot_be_opened_holds_up_no_other(provider, robin):
+    robin.deliver(ham(100), "Archive", "S")
+    robin.watch()
+    provider.refuses(rb"(STATUS|EXAMINE) .?Archive", b"NO [SERVERBUG] Internal error")
+    robin.deliver(spam(100))
+    robin.later = 8 * DAY
+    assert "Archive is passed over" in robin.watch() and robin.where(spam(100)) == ["Junk"]
+    provider.relents()
+    assert robin.watch() == "Learnt 1 ham and 0 spam."
 
 
 def test_no_piece_of_a_large_message_passes_for_the_whole(person, provider, monkeypatch):

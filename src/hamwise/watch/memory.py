@@ -6,7 +6,7 @@ import fcntl
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from glob import escape, glob
 from urllib.parse import quote
@@ -92,9 +92,13 @@ class Memory:
         with self._user:
             self._user.executemany("REPLACE INTO taught VALUES (?, ?, ?)", lessons)
 
-    def forget_taught(self, digest: bytes) -> None:
+    def taught_digests(self, marks: Collection[bytes]) -> set[bytes]:
+        rows = self._user.execute("SELECT digest, mark FROM taught")
+        return {digest for digest, mark in rows if mark in marks}
+
+    def forget_taught(self, digests: Iterable[bytes]) -> None:
         with self._user:
-            self._user.execute("DELETE FROM taught WHERE digest = ?", (digest,))
+            self._user.executemany("DELETE FROM taught WHERE digest = ?", zip(digests))
 
     def was_filed(self, copy: sqlite3.Row) -> bool:
         """Whether hamwise has ever set out to move this message to Junk."""

@@ -200,8 +200,10 @@ class Rules:
         if copy["role"] == Role.JUNK:
             if not is_new and (copy["signs"] & Sign.SLID_IN or not _was_moved(copy)):
                 return {"task": Task.NONE}
-            if _was_moved(copy) or flags & (Flags.READ | Flags.JUNK):
+            if _was_moved(copy) or flags & Flags.READ:
                 return {"task": Task.NONE, "due": now, "signs": Sign.MOVED}
+            if flags & Flags.JUNK:  # a weaker sign, since a mail program's own filter sets it too
+                return {"task": Task.NONE, "due": now}
             return {"task": Task.SCREEN, "due": a_week_on}
         if copy["role"] not in _KEEPING:
             return {"task": Task.NONE}
@@ -243,11 +245,15 @@ def _was_moved(copy: Row) -> bool:
 
 def _reflagged(copy: Row | None, flags: int, now: float) -> dict[str, object]:
     """What changes for a copy, now that its flags are these."""
-    if copy is None or copy["role"] in (Role.JUNK, Role.SENT):
+    if copy is None or copy["role"] == Role.SENT:
         return {}
     gained, lost = flags & ~copy["flags"], copy["flags"] & ~flags
-    if gained & Flags.JUNK and copy["task"] == Task.NONE:
+    in_junk = copy["role"] == Role.JUNK
+    contrary = Flags.VALUED | Flags.NOT_JUNK if in_junk else Flags.JUNK
+    if gained & contrary and copy["task"] in (Task.NONE, Task.OLD):
         return {"task": Task.WITHDRAW, "due": None}
+    if in_junk:
+        return {}
     if gained & Flags.VALUED:
         return {"due": now}
     if flags & Flags.VALUED or copy["flags"] & Flags.VALUED:

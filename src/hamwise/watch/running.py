@@ -14,7 +14,7 @@ from hamwise.mail.mailboxes.roles import Folder
 from hamwise.store.heartbeat import Heartbeat
 from hamwise.store.journal import CORRECTED, KNOWN, NEW, SHARED
 from hamwise.verdict import HAM, SPAM
-from hamwise.watch import safety
+from hamwise.watch import held_out, safety
 from hamwise.watch.job import MOVED, TO_REVIEW, Job
 from hamwise.watch.mailbox import Mailbox, ThrottledError
 from hamwise.watch.memory import FOLDER, Memory
@@ -89,7 +89,8 @@ def learn_mailbox(filter: Filter, address: str, user: str | None, say: Say) -> d
     source = source_of(address, filter.settings.user(user), settings, str(filter.home))
     with _job(filter, source, say, remembered=False) as job:
         _patiently(job, lambda mailbox: Sorter(mailbox, job).learn(), _WAITING_WITHOUT_MEMORY)
-        safety.vet_lessons(job)
+        if job.counts[NEW]:
+            safety.vet_lessons(job)
         job.say_reviews()
         return {name: job.counts[name] for name in (NEW, CORRECTED, KNOWN)}
 
@@ -153,5 +154,5 @@ def _stand_in(filter: Filter, user: str) -> Filter:
     copy = Filter.scratch(settings)
     copy.journal.senders.add(journal.senders.rows())
     for owner in {SHARED, user, *map(settings.user, settings.trusted_users)}:
-        copy.learn_records(safety.records(journal, journal.entries([owner])), owner)
+        copy.learn_records(held_out.records(journal, journal.entries([owner])), owner)
     return copy

@@ -23,7 +23,7 @@ class Task(IntEnum):
     MOVING_UNSURE = 9
     #: The user moved it across the border of Junk.
     TEACH = 5
-    #: It was marked as junk, so it must be no ham lesson.
+    #: Its flags have come to contradict the lesson that its folder stands for.
     WITHDRAW = 6
     #: New in Junk, where it may be a friend's mail that the provider put there.
     SCREEN = 7

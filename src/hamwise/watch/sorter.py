@@ -72,6 +72,7 @@ class Sorter:
         job.folders = {folder.name: folder for folder in folders}
         if not self._memory.fact("introduced"):
             self._introduce(folders)
+        self._teacher.unlearn_demoted(folders)
         self._rules.also_sorted = self._also_sorted(folders)
         now = job.clock()
         changes = self._survey.look(folders, now)

@@ -6,6 +6,7 @@ is a lesson only if the filter does not say the opposite; else it is listed for 
 
 from __future__ import annotations
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -15,11 +16,12 @@ from sqlite3 import Row
 from hamwise.errors import TemporaryError
 from hamwise.filter.filter import record_of
 from hamwise.mail.letter import Letter
-from hamwise.mail.mailboxes.roles import Role
+from hamwise.mail.mailboxes.roles import Folder, Role
 from hamwise.verdict import HAM, SPAM, UNSURE, Verdict
 from hamwise.watch import safety
+from hamwise.watch.held_out import are_unlike_junk, letters_of
 from hamwise.watch.job import Job, described, read
-from hamwise.watch.mailbox import Flags, Mailbox
+from hamwise.watch.mailbox import Flags, Mailbox, RefusedError
 from hamwise.watch.safety import FIRST_RUN, KEPT, LOOKS_GOOD, LOOKS_LIKE_SPAM
 from hamwise.watch.schema import Sign, Task
 from hamwise.watch.survey import remembered_digest
@@ -65,6 +67,21 @@ class Teacher:
                 verb = "Would learn" if job.dry else "Learnt"
                 job.say(f"{verb} {self._learnt[HAM]} ham and {self._learnt[SPAM]} spam.")
 
+    def unlearn_demoted(self, folders: Iterable[Folder]) -> None:
+        """A folder that passed for the user's own may since have been named as Junk or Trash."""
+        query = """SELECT mark FROM mail a WHERE name = ? AND role IN ('other', 'archive')
+            AND NOT EXISTS (SELECT 1 FROM copies WHERE mark = a.mark AND folder != a.folder)"""
+        job, journal = self._job, self._filter.journal
+        for folder in folders:
+            if folder.role and folder.role.may_hold_spam:
+                rows = self._memory.db.execute(query, (os.fsencode(folder.name),))
+                if marks := {mark for (mark,) in rows}:
+                    digests = self._memory.taught_digests(marks)
+                    entries = [e for e in journal.entries([job.user]) if e[1] in digests]
+                    letters = letters_of(journal, entries).values()
+                    guesses = [(g, it) for it in letters if (g := safety.guess_about(job, it))]
+                    safety.take_back(job, guesses, f"which came from {folder}")
+
     def _in_batches(
         self, copies: Iterable[Row], work: Callable[[_Mail], None], **done: object
     ) -> None:
@@ -84,6 +101,8 @@ class Teacher:
                 batch.append(found)
                 if len(batch) == _AT_ONCE:
                     flush()
+        except RefusedError:
+            pass  # a folder that cannot be opened holds up no other
         except TemporaryError:
             flush()  # or a server that throttles would be asked for the same mail for ever
             raise
@@ -121,18 +140,15 @@ class Teacher:
         return copy["role"] != Role.OTHER or not self._is_doubtful(copy["folder"])
 
     def _withdraw(self, mail: _Mail) -> None:
-        for _, letter in mail:
-            lesson = self._filter.lessons.of(letter, self._job.user)
-            ours = self._memory.taught_as_spam(remembered_digest(letter)) is False
+        """The user's flags now say the opposite of where it lies."""
+        for copy, letter in mail:
+            lesson, label = self._filter.lessons.of(letter, self._job.user), _label(copy)
+            ours = self._memory.taught_as_spam(remembered_digest(letter)) is not None
             # A lesson of the first release does not say how it came about.
-            if (
-                ours
-                and lesson
-                and lesson.label == HAM
-                and lesson.how in (FIRST_RUN, KEPT, VALUED, "")
-            ):
+            hows = (FIRST_RUN, KEPT, VALUED, "")
+            if ours and lesson and lesson.label == label and lesson.how in hows:
                 self._filter.lessons.undo([lesson.id])
-                self._job.say(f"Marked as junk, so no longer ham: {described(letter)}")
+                self._job.say(f"You marked it, so it is no longer {label}: {described(letter)}")
 
     def _ask(self, mail: _Mail) -> None:
         why = "You moved it from Junk to a folder that may be Trash, so nothing was learnt."
@@ -159,7 +175,9 @@ class Teacher:
                     doubted[copy["id"]] = copy, letter, verdict, why
         if folder["role"] == Role.OTHER:
             backlog = [it[1] for it in doubted.values() if it[0]["signs"] & Sign.BACKLOG]
-            if len(backlog) > _FEW_DOUBTS and safety.are_unlike_junk(self._job, backlog):
+            if len(backlog) > _FEW_DOUBTS and are_unlike_junk(
+                self._filter, self._job.user, backlog
+            ):
                 doubted = {n: it for n, it in doubted.items() if not it[0]["signs"] & Sign.BACKLOG}
             with self._memory.db as db:
                 update = "UPDATE folders SET ham = ham + ?, doubts = doubts + ? WHERE id = ?"
@@ -195,7 +213,7 @@ class Teacher:
         """Why lying in its folder does not make this message a lesson, or nothing."""
         if copy["role"] != Role.JUNK:
             leans = verdict.label == UNSURE and verdict.ready and verdict.score > 0
-            leans &= copy["role"] == Role.INBOX and not self._job.is_safe(letter, verdict)
+            leans &= copy["role"] != Role.OTHER and not self._job.is_safe(letter, verdict)
             return LOOKS_LIKE_SPAM if verdict.label == SPAM or leans else ""
         if copy["flags"] & (Flags.VALUED | Flags.NOT_JUNK):
             return "It lies in Junk, but is answered, flagged or marked as not junk."
@@ -205,7 +223,7 @@ class Teacher:
             return "It lies in Junk, but comes from a safe sender."
         surely_ham = verdict.label == HAM and verdict.probability < _SURELY_HAM
         first = copy["signs"] & Sign.BACKLOG and self._memory.fact("knew") != "enough"
-        return LOOKS_GOOD if surely_ham and not first else ""
+        return LOOKS_GOOD if surely_ham and not (first or copy["flags"] & Flags.JUNK) else ""
 
     def _is_doubtful(self, folder: int) -> bool:
         query = "SELECT ham, doubts FROM folders WHERE id = ?"
@@ -213,11 +231,14 @@ class Teacher:
         return bool(doubts > max(_FEW_DOUBTS, _MOST_DOUBTS_A_HAM * ham))
 
     def _untaught(self, mail: _Mail) -> _Mail:
-        """What the user has taught, or has taken back, stays that way."""
+        """What the user has taught, or has taken back, stays that way. A guess yields to an act."""
         untaught, known = [], []
         for copy, letter in mail:
             digest = remembered_digest(letter)
-            if label := self._filter.label_of(letter, self._job.user):
+            label = self._filter.label_of(letter, self._job.user)
+            if label and _how(copy) in (MOVE, VALUED) and safety.guess_about(self._job, letter):
+                untaught.append((copy, letter))
+            elif label:
                 known.append((digest, label == SPAM, copy["mark"]))
             elif self._memory.taught_as_spam(digest) is None and not self._is_ours(copy, letter):
                 untaught.append((copy, letter))
@@ -259,6 +280,6 @@ def _label(copy: Row) -> str:
 def _how(copy: Row) -> str:
     if copy["role"] == Role.JUNK and copy["signs"] & Sign.MOVED == Sign.MOVED:
         return MOVE
-    if copy["flags"] & Flags.VALUED:
+    if copy["role"] != Role.JUNK and copy["flags"] & Flags.VALUED:
         return VALUED
     return FIRST_RUN if copy["signs"] & Sign.BACKLOG else KEPT
