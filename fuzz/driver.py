@@ -7,10 +7,11 @@ import atheris
 # The compiled modules report their coverage themselves.
 _PARSERS_IN_PYTHON = [
     "hamwise.lab.corpus", "hamwise.lab.lines", "hamwise.lab.results",
-    "hamwise.mail.encodings", "hamwise.mail.mailboxes.messages",
-    "hamwise.mail.marking", "hamwise.mail.mailboxes.mbox",
+    "hamwise.mail.attachments", "hamwise.mail.invitation", "hamwise.mail.marking",
+    "hamwise.mail.report_safe", "hamwise.mail.mailboxes.formats",
+    "hamwise.mail.mailboxes.selection", "hamwise.mail.mailboxes.unpacking",
     "hamwise.protocols.http", "hamwise.protocols.milter", "hamwise.protocols.spamd",
-    "hamwise.protocols.unpacking", "hamwise.store.export",
+    "hamwise.protocols.rspamc", "hamwise.protocols.unpacking", "hamwise.store.export",
 ]  # fmt: skip
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """What is fuzzed, and what must hold for any input. Each target takes the fuzzer's bytes."""
 
 import functools
+import gzip
 import io
 import tempfile
 from collections.abc import Callable, Iterator
@@ -18,15 +19,17 @@ from hamwise.config import Settings
 from hamwise.errors import HamwiseError
 from hamwise.lab import results
 from hamwise.lab.corpus import Index
+from hamwise.mail.html import split_html
 from hamwise.mail.letter import Letter
-from hamwise.mail.mailboxes import mbox
+from hamwise.mail.mailboxes import mbox, selection
 from hamwise.mail.marking import Marks, marked
 from hamwise.mail.reader import excerpt_of
-from hamwise.mail.skimmer import Skimmer, skim
+from hamwise.mail.skimmer import Skimmer, letter_of_text, skim
 from hamwise.models.spec import MODELS
 from hamwise.protocols import http, milter, spamd
 from hamwise.protocols.requests import ProtocolError, Request
 from hamwise.store import export
+from hamwise.text.tidy import tidy
 
 _MARK = Marks([("X-Fuzzed", "yes")], ())
 _SPECS = [*MODELS, "ppm:order=2,adaptive=false", "cgp:method=1,free_order=true,words=all"]
@@ -49,6 +52,38 @@ def reader(data: bytes) -> None:
 
 def html(data: bytes) -> None:
     _read(skim(b"Content-Type: text/html\n\n" + _stretched(data)))
+
+
+def css(data: bytes) -> None:
+    """As a style sheet, as a `style` attribute, and as a selector, on a page with some of each."""
+    data = _stretched(data)
+    body = b'<div class="a b" id=c title=d-e><i></i><p style="%b">x</p><table><td>y' % data[:999]
+    for sheet in (data, data + b"{display:none}"):
+        tidy(split_html(b"<style>%b</style>%b" % (sheet, body))[0])
+
+
+def attachment(data: bytes) -> None:
+    for kind in (b"text/calendar", b"image/svg+xml"):
+        _read(skim(b"Content-Type: %b\n\n%b" % (kind, _stretched(data))))
+
+
+def text(data: bytes) -> None:
+    typed = _stretched(data).decode("utf-8", "ignore")
+    tidied = tidy(typed.encode())
+    assert tidy(tidied) == tidied, "tidying twice changes the text"
+    _read(Letter.unpack(letter_of_text(typed).pack()))
+
+
+def packed_file(data: bytes) -> None:
+    """Archives and compressed files. Changed bytes fail a checksum, so they are packed too."""
+    path = Path(_folder().name, "packed")
+    for content in (data, gzip.compress(data, 1)):
+        path.write_bytes(content)
+        try:
+            for message in selection.lessons([str(path)], "ham", lambda sentence: None):
+                message.letter.pack()
+        except HamwiseError:
+            pass
 
 
 def letter(data: bytes) -> None:
@@ -76,6 +111,7 @@ def mailbox(data: bytes) -> None:
     whole = list(mbox.letters([data]))
     split = list(mbox.letters(_pieces(data)))
     assert [one.pack() for one in whole] == [one.pack() for one in split], "the pieces matter"
+    assert b"".join(piece for piece, _ in mbox.split(_pieces(data))) == data, "it loses bytes"
     for one in whole:
         mbox.is_deleted(one)
 
@@ -188,6 +224,10 @@ def _events(kind: Callable[[], Any], pieces: Iterator[bytes] | list[bytes]) -> l
 TARGETS: dict[str, Callable[[bytes], None]] = {
     "reader": reader,
     "html": html,
+    "css": css,
+    "attachment": attachment,
+    "text": text,
+    "packed": packed_file,
     "letter": letter,
     "models": models,
     "mbox": mailbox,

@@ -47,6 +47,17 @@ ODD = {
     "accents in HTML": repeated(HTML + b"a", "\u0301\u0316".encode()),
     "references": repeated(HTML, b"&ab"),
     "style sheet": _sheet,
+    "backtracking selectors": repeated(
+        HTML + b"<style>" + (b"i~i " + b"b " * 25 + b"{color:red}") * 999 + b"</style><i>", b"<b>"
+    ),
+    "siblings": repeated(HTML + b"<style>:nth-last-child(2n),[a*=b]~*{opacity:0}</style>", b"<br>"),
+    "overrides": repeated(HEADER + b"\n", "\u202ea\u202db".encode()),
+    "invitation": repeated(
+        HEADER + b"Content-Type: text/calendar\n\nBEGIN:VCALENDAR", b'\nURL;a"b;=\nSUMMARY:='
+    ),
+    "attached pages": repeated(
+        MULTIPART, b"--b\nContent-Type: image/svg+xml\n\n" + b"<text>a</text>\n" * 9999
+    ),
     "at-rules": repeated(HTML + b"<style>" + b"@a;/*/(" * 30_000 + b"</style>", b"<style>"),
     "separators": repeated(b"From a\n" + HEADER + b"\n", b"From " + b"@" * 60_000 + b" a\n"),
 }

@@ -81,6 +81,44 @@ def test_a_named_file_that_is_no_mail_is_a_failure(home, tmp_path, content):
     assert counts(home) == (0, 0)
 
 
+def test_texts_are_lessons_of_their_own(home, tmp_path):
+    forms = [b"Subject: Hi\nMessage: buy %d followers" % number for number in range(2)]
+    for form in forms:
+        done = hamwise("--home", home, "learn", "--text", "--spam", stdin=form)
+        assert (done.stdout[:12], done.stderr) == (b"Learnt 1 new", b"")
+    assert hamwise("--home", home, "classify", "--text", stdin=mbox(HAM)).stdout.count(b"\n") == 1
+    path = saved(tmp_path / "form.txt", forms[0].decode().replace("\n", "\r\n").encode("utf-16"))
+    assert b"Forgot 1 lesson" in hamwise("--home", home, "forget", "--text", path).stdout
+    assert counts(home) == (0, 1)
+
+
+def test_a_maildirs_subfolders_are_named_unless_they_are_given(home, tmp_path):
+    for folder, raw in (("", HAM[0]), (".Junk", SPAM[0]), (".Work", HAM[1]), ("Old", HAM[2])):
+        saved(tmp_path / "M" / folder / "cur/1", raw)
+    done = hamwise("--home", home, "learn", "--ham", tmp_path / "M", "--spam", tmp_path / "M/.Junk")
+    assert b".Work" in done.stderr and b"Old" in done.stderr and b"Junk" not in done.stderr
+    assert counts(home) == (1, 1)
+
+
+def test_a_whole_mailbox_is_learnt_by_its_folders(home, tmp_path):
+    for folder, mail in (("", HAM), (".Junk", SPAM)):
+        for number, raw in enumerate(mail):
+            os.utime(saved(tmp_path / "M" / folder / f"cur/1700000000.{number}:2,S", raw), (1, 1))
+    assert b"Learnt 24 new" in hamwise("--home", home, "learn", "--mailbox", tmp_path / "M").stdout
+    assert counts(home) == (12, 12)
+
+
+def test_a_message_in_the_history_is_a_path(home):
+    hamwise("--home", home, "learn", "--ham", stdin=HAM[0])
+    hamwise("--home", home, "filter", stdin=SPAM[0])
+    path = f"history:{json.loads(hamwise('--home', home, 'history', '--json').stdout)['id']}"
+    assert hamwise("--home", home, "classify", path).stdout.endswith(f" {path}\n".encode())
+    assert b"1 new" in hamwise("--home", home, "learn", "--spam", path).stdout
+    assert b"1 already known" in hamwise("--home", home, "learn", "--spam", stdin=SPAM[0]).stdout
+    assert b"Forgot 1" in hamwise("--home", home, "forget", path).stdout
+    assert hamwise("--home", home, "learn", "--spam", "history:999", status=None).returncode
+
+
 def test_a_mistyped_path_is_found_before_anything_is_learnt(home, tmp_path):
     box = saved(tmp_path / "box", mbox(HAM))
     done = hamwise("--home", home, "learn", "--ham", box, "--spam", tmp_path / "bxo", status=1)

@@ -8,8 +8,10 @@ import needs
 import pytest
 from xxhash import xxh3_64_hexdigest
 
+from hamwise import Filter
 from hamwise.mail.letter import Letter
 from hamwise.mail.skimmer import letter_of_text, skim
+from hamwise.store.journal import Record
 
 #: For each name: a message, and the digest and packed letter that the release made of it.
 VECTORS = json.loads(Path(__file__).with_name("digests.json").read_text())
@@ -31,6 +33,15 @@ def test_a_lesson_of_the_release_is_found_by_its_message(name):
             assert letter.was_stored_as(packed)
         else:
             assert (letter.digest, letter.former_digest) == (digest, b"")
+
+
+@pytest.mark.parametrize("name", [name for name in VECTORS if name.startswith(READ_OTHERWISE)])
+def test_it_is_neither_learnt_twice_nor_kept_by_forget(name):
+    raw, digest, packed = vector(name)
+    with Filter.scratch() as filter:
+        filter.learn_records([Record(digest, True, packed)])
+        assert not filter.learn(raw, "spam")
+        assert filter.forget(raw) and filter.status().spam == 0
 
 
 def test_forms_that_shared_a_digest_are_told_apart():

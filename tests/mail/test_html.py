@@ -37,6 +37,18 @@ def visible(page):
         "<p class=a>word</p><style>.a {display:none}</style>",
         "<title>word</title><script>word</script><!-- word > word -->",
         "<div hidden><table><tr><td></div>word",
+        '<div style="display&#58;none">word',
+        "<body text=ivory bgcolor=fffff0>word",
+        "<style>table > tbody > tr > td {display:none}</style><table><td>word",
+        "<style>body > p:first-child {display:none}</style><p>word",
+        "<style>.a{display:none} @media print {.a{display:block}} .a:hover{display:block}</style>"
+        "<p class=a>word",
+        "<style>@media (max-width:600px){p{display:none}} @media (min-width:601px){p{opacity:0}}"
+        "</style><p>word",
+        "<style>@supports (display:block) {p {display:none}}</style><p>word",
+        "<style>"
+        + "".join(f".b{n}{{color:red}}" for n in range(9000))
+        + ".a{display:none}</style><p class=a>word",
     ],
 )
 def test_hidden_text_is_dropped(page):
@@ -76,6 +88,18 @@ def test_hidden_text_is_dropped(page):
         "<p class=a style='color:#fff'>word</p><style>.a {background:#000}</style>",
         "<style>.a{display:none}" + "".join(f".b{n}{{color:red}}" for n in range(900))
         + ".c{display:block}</style><p class='a c'>word",
+        "<style>@media (max-width:600px) {.a {display:none}}</style><p class=a>word",
+        "<style>.a{display:none} @media (prefers-color-scheme:dark){.a{display:block}}</style>"
+        "<p class=a>word",
+        "<style>.a{display:none} input:checked + .a{display:block}</style><input><p class=a>word",
+        "<style media=print>p {display:none}</style><p>word",
+        "<style>p, :nosuch {display:none}</style><p>word",
+        '<div style="display:none;display:var(--a)">word',
+        '<div style="font-family:&quot;a;display:none;&quot;">word',
+        '<div style="color:transparent;background:url(a);background-clip:text">word',
+        '<div style="margin-left:-9999px"><p style="margin-left:9999px">word',
+        '<div style="height:0;overflow:hidden"><p style="position:absolute">word',
+        "<table hidden><b>word</b></table>",
         "<p hidden><div>word",
         "<li hidden><b><li>word",
         "<h1 hidden></h2>word",
@@ -102,6 +126,17 @@ def test_blocks_part_words_and_plain_signs_stay():
         "a b c d & e &c f < g é &nosuch; <"
     )
     assert visible("<xmp><!--</xmp>word") == "<!--word"
+
+
+def test_each_layout_of_responsive_mail_keeps_its_text():
+    page = """<style>.narrow {display:none; max-height:0; overflow:hidden}
+    @media screen and (max-width:480px) {
+      *[class~=wide] {display:none !important}
+      table .narrow {display:block !important; max-height:none !important}
+    }</style><table><tr><td style="font-size:0;line-height:0">
+    <div class=wide style="font:14px/20px a">wide</div>
+    <div class=narrow style="font-size:14px">narrow</div>"""
+    assert visible(page) == "wide narrow"
 
 
 def test_links_and_tags_are_kept_beside_the_text():

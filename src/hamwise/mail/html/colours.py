@@ -87,18 +87,18 @@ def colour_of(token: cython.pointer[Token]) -> cython.int:
     if size == 6 and _hexadecimal(token[0].start, 6) != NO_COLOUR:  # old pages leave out the `#`
         return _hexadecimal(token[0].start, 6)
     if token[0].kind != WORD or not token[0].word[0]:
-        return cython.cast(cython.int, NO_COLOUR)
+        return NO_COLOUR
     if is_word(token, b"transparent"):
-        return cython.cast(cython.int, TRANSPARENT)
+        return TRANSPARENT
     if is_among(token, b" inherit unset currentcolor "):
-        return cython.cast(cython.int, CURRENT if is_word(token, b"currentcolor") else INHERITED)
+        return CURRENT if is_word(token, b"currentcolor") else INHERITED
     size = strlen(token[0].word)
     name: cython.p_char = strstr(_NAMED, token[0].word)
     while name and not ((name - 1)[0] == 32 and name[size] == ord("#")):
         name = strstr(name + 1, token[0].word)
     if name:
         return _hexadecimal(cython.cast(cython.p_const_uchar, name + size + 1), 6)
-    return cython.cast(cython.int, UNKNOWN if is_among(token, _SYSTEM) else NO_COLOUR)
+    return UNKNOWN if is_among(token, _SYSTEM) else NO_COLOUR
 
 
 def blended(colour: cython.int, background: cython.int) -> cython.int:
@@ -130,13 +130,13 @@ def contrast(colour: cython.int, background: cython.int) -> cython.int:
 @cython.exceptval(check=False)
 def _hexadecimal(digits: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.int:
     if size not in (3, 4, 6, 8):
-        return cython.cast(cython.int, NO_COLOUR)
+        return NO_COLOUR
     rgba: cython.uint = 0
     at: cython.Py_ssize_t
     for at in range(size):
         digit: cython.int = hex_digit(digits[at])
         if digit < 0:
-            return cython.cast(cython.int, NO_COLOUR)
+            return NO_COLOUR
         rgba = rgba << 8 | digit * 17 if size < 6 else rgba << 4 | digit
     if size in (3, 6):
         rgba = rgba << 8 | 255
@@ -162,10 +162,10 @@ def _computed(function: cython.pointer[Token]) -> cython.int:
                 values[count] = min(max(values[count], 0), 1)
             count += 1
         elif not is_among(token, b" , / "):
-            return cython.cast(cython.int, UNKNOWN)
+            return UNKNOWN
         advance(token)
     if count < 3:
-        return cython.cast(cython.int, NO_COLOUR)
+        return NO_COLOUR
     colour: cython.int = cython.cast(cython.int, 127 * values[3] + 0.5)
     for count in range(3):
         level: cython.double = _hsl_channel(values, count) if is_hsl else values[count]

@@ -101,7 +101,7 @@ def compute(
 ) -> cython.void:
     """Turn the computed style of an element's parent into its own. `display` is its tag's."""
     display = _value(style, DISPLAY, display)
-    lifted: cython.bint = _value(style, POSITION, STATIC) == ABSOLUTE or _value(style, FLOAT, 0)
+    lifted: cython.bint = _value(style, POSITION, STATIC) == ABSOLUTE or _value(style, FLOAT, 0) > 0
     if display == INLINE and (lifted or computed[0].container):
         display = BLOCK
     computed[0].container = display == CONTAINER

@@ -242,8 +242,8 @@ def _value(what: cython.int, token: cython.pointer[Token]) -> cython.int:
         return _factor(what, token)
     if what == POSITION:
         if is_among(token, b" absolute fixed "):
-            return cython.cast(cython.int, ABSOLUTE)
-        return cython.cast(cython.int, RELATIVE if is_word(token, b"relative") else STATIC)
+            return ABSOLUTE
+        return RELATIVE if is_word(token, b"relative") else STATIC
     if what == INVISIBLE and not is_among(token, b" hidden collapse visible initial "):
         return 0 if token[0].kind == FUNCTION else _INVALID
     return _is_so(what, token)
@@ -316,7 +316,7 @@ def _font_size(token: cython.pointer[Token]) -> cython.int:
     if token[0].unit in (EMS, PERCENT):
         return -cython.cast(cython.int, min(number * (100 if token[0].unit == EMS else 1), 10_000))
     if token[0].unit == OTHER_UNIT:
-        return cython.cast(cython.int, USUAL_SIZE)
+        return USUAL_SIZE
     return cython.cast(cython.int, 100 * min(number, 1000))
 
 
@@ -339,7 +339,7 @@ def _extent(what: cython.int, token: cython.pointer[Token]) -> cython.int:
     if token[0].number < 0:
         return _INVALID
     if token[0].unit == PERCENT and what in (EXTENT + 1, MAX_EXTENT + 1):
-        return cython.cast(cython.int, AUTO)  # of a height that is itself left open
+        return AUTO  # of a height that is itself left open
     return cython.cast(cython.int, min(pixels(token, 1000), AUTO))
 
 

@@ -45,9 +45,9 @@ def matches(
         step: cython.pointer[Step] = steps[0].steps + place
         steps[0].budget -= 1
         if steps[0].budget < 0:
-            return cython.cast(cython.int, MAYBE)
+            return MAYBE
         if step[0].needs & ~tree[0].nodes[node].own_keys:
-            return cython.cast(cython.int, NO)
+            return NO
         if step[0].kind >= ANCESTOR:
             return min(truth, _around(steps, step, tree, node))
         truth, place = min(truth, _test(steps, step, tree, node)), step[0].then

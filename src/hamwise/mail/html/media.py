@@ -44,10 +44,10 @@ def is_supported(text: cython.p_const_uchar, end: cython.p_const_uchar) -> cytho
     """A test for one plain property is taken to pass. Others tell mail programs apart."""
     token = cython.declare(Token[1])
     if first(token, text, end) != FUNCTION or token[0].word[0] or advance(token) != END:
-        return cython.cast(cython.int, MAYBE)
+        return MAYBE
     first(token, token[0].inside, token[0].inside_end)
     plain: cython.bint = is_among(token, b" display color opacity position transform visibility ")
-    return cython.cast(cython.int, YES if plain else MAYBE)
+    return YES if plain else MAYBE
 
 
 @cython.cfunc
@@ -66,7 +66,7 @@ def _condition(
             term: cython.int = _feature(token[0].inside, token[0].inside_end, screen, depth)
             truth = max(truth, term) if either else min(truth, term)
         elif token[0].kind != WORD:
-            return cython.cast(cython.int, MAYBE)
+            return MAYBE
         elif is_word(token, b"or"):
             either = True
         elif not is_among(token, b" only not and all screen "):
@@ -96,13 +96,13 @@ def _feature(
     elif strstr(name, b"pixel-ratio"):
         low, high = 1, 4
     elif not strstr(name, b"width"):
-        return cython.cast(cython.int, YES if is_word(token, b"color") else MAYBE)
+        return YES if is_word(token, b"color") else MAYBE
     while advance(token) == SIGN:
         at_least |= is_word(token, b">")
         at_most |= is_word(token, b"<")
     if token[0].kind != NUMBER or token[0].unit == OTHER_UNIT or at_least == at_most:
-        return cython.cast(cython.int, MAYBE)
+        return MAYBE
     limit: cython.double = pixels(token, 0)
     if at_least:
-        return cython.cast(cython.int, YES if limit <= low else NO if limit > high else MAYBE)
-    return cython.cast(cython.int, YES if limit >= high else NO if limit < low else MAYBE)
+        return YES if limit <= low else NO if limit > high else MAYBE
+    return YES if limit >= high else NO if limit < low else MAYBE

@@ -187,7 +187,7 @@ def _read_rule(
     selector = cython.declare(Selector[1])
     start: cython.int = sheet[0].count
     most: cython.int = YES
-    while text <= opening:
+    while text < opening + 1:
         comma: cython.p_const_uchar = find_outside(text, opening, ord(","), ord(","))
         compile_selector(cython.address(sheet[0].steps), text, comma, selector, 0)
         text = comma + 1

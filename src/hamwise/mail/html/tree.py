@@ -13,7 +13,7 @@ def add_node(tree: cython.pointer[Tree], name: cython.ulonglong, parent: cython.
     place: cython.int = tree[0].count
     nodes = with_room(tree[0].nodes, place, cython.address(tree[0].capacity), cython.sizeof(Node))
     if not nodes:
-        return cython.cast(cython.int, NOWHERE)
+        return NOWHERE
     tree[0].nodes, tree[0].count = cython.cast(cython.pointer[Node], nodes), place + 1
     node: cython.pointer[Node] = tree[0].nodes + place
     following: cython.int = node[0].following if place < tree[0].known else NOWHERE

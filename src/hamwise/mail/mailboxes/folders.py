@@ -44,8 +44,9 @@ def files(path: str, junk: Told = None, subfolder: Told = None) -> Iterator[File
     if not found:
         hint = f", only in subfolders that you must name, such as {left_out[0]}" if left_out else ""
         raise HamwiseError(f"There is no mail in the folder {path}{hint}.")
-    for folder in left_out if subfolder else ():
-        subfolder(folder)
+    if subfolder:
+        for folder in left_out:
+            subfolder(folder)
     yield from found
 
 

@@ -110,7 +110,8 @@ def _unpacked(
 
     # Journal format 1 took a small compressed file for text, if it had no zero byte.
     former = skim(start).digest if kind != GZIP and b"\0" not in start[:4096] else b""
-    is_empty, stray, strays = True, None, 0
+    is_empty, strays = True, 0
+    stray: Message | None = None
     with open(descriptor, "rb", closefd=False) as file:
         unpacker = Unpacker(path, file if file.seekable() else None)
         for member, first, others in unpacker.contents(chain([start], rest or ())):
@@ -137,17 +138,22 @@ def _plain(
     kind: str, start: bytes, rest: Iterator[bytes] | None, path: str, found: int
 ) -> Iterable[Message]:
     """The messages in bytes that need no unpacking. `rest` is None if `start` is all of them."""
+    in_mbox = _may_be_mbox(path, found) and mbox.is_mbox(start)
     if found == AS_TEXT:
         letter = letter_of_text(start[:PLAIN_LIMIT].decode("utf-8-sig", "replace"))
         for _ in rest or ():  # whoever writes to a pipe expects it to be read
             pass
-    elif mbox.is_mbox(start) and _may_be_mbox(path, found):
+    elif in_mbox and (rest is not None or is_old_mac(start) or mbox.next_message(start) >= 0):
         return _from_mbox(start, rest, path, found)
     else:
         letter = skim(start) if rest is None else skim_pieces(chain([start], rest))
+    if in_mbox and mbox.is_deleted(letter):
+        return []
     message = Message(letter, path)
+    message.in_mbox = in_mbox
     if kind and not (kind == OUTLOOK and found == IN_FOLDER and path[-4:].lower() != ".msg"):
         return [_refused(message, kind, fails=True)]
+    # Any text may open with the word From, so an mbox of one message is examined too.
     return [message if letter.header else _examined(message, start, found)]
 
 
@@ -156,9 +162,7 @@ def _from_mbox(
 ) -> Iterator[Message]:
     if is_old_mac(start):
         start, rest = start.replace(b"\r", b"\n"), (p.replace(b"\r", b"\n") for p in rest or ())
-    alone = rest is None and mbox.next_message(start) < 0
-    letters = [skim(start)] if alone else mbox.letters(chain([start], rest or ()))
-    for message in _numbered(letters, path):  # any text may open with the word From
+    for message in _numbered(mbox.letters(chain([start], rest or ())), path):
         sound = message.number or message.letter.header
         yield message if sound else _examined(message, start, found)
 

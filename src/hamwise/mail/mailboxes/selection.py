@@ -39,7 +39,7 @@ def listing(
     """The files under the paths. It says which folders are left out, unless they are given too."""
     junk: list[str] = []
     subfolders: list[str] = []
-    listed = []
+    listed: list[File] = []
     for path in paths:
         listed += files(path, junk.append if label == HAM else None, subfolders.append)
     given = {os.path.realpath(path) for path in (*paths, *beside)} if junk or subfolders else ()
@@ -134,11 +134,15 @@ def _filing(message: Message, file: File) -> list[str]:
 def _is_junk(name: str) -> bool:
     from hamwise.mail.mailboxes.roles import Role, role_of
 
-    return role_of(name) == Role.JUNK
+    return role_of(name) in (Role.JUNK, Role.IGNORED)
+
+
+def _has_junk(path: str) -> bool:
+    """Whether an archive or Takeout's mbox has Junk in it. A pipe cannot be read twice."""
+    return os.path.isfile(path) and _scan_for_junk(path, os.stat(path).st_ctime_ns)
 
 
 @cache
-def _has_junk(path: str) -> bool:
-    """Whether an archive or Takeout's mbox has Junk in it. A pipe cannot be read twice."""
-    found = messages_in(path) if os.path.isfile(path) else ()
+def _scan_for_junk(path: str, version: int) -> bool:
+    found = messages_in(path)
     return any(_is_junk(name) for message in found for name in _filing(message, (path, NAMED)))
