@@ -19,6 +19,7 @@ import argparse
 import os
 import shlex
 import signal
+from contextlib import suppress
 
 from hamwise.cli.exits import complain
 from hamwise.cli.parser import settings_of
@@ -79,6 +80,9 @@ def run(arguments: argparse.Namespace) -> int:
         else:
             restart(request, dialogue)
     except KeyboardInterrupt:
+        if os.isatty(2):
+            with suppress(OSError):  # the terminal may have been closed
+                os.write(2, b"\n")  # to end the line of the question, or of the ^C
         complain("Stopped; nothing was changed.")
         return _INTERRUPTED
     return 0

@@ -13,7 +13,7 @@ from secrets import token_urlsafe
 from socketserver import TCPServer
 from threading import Thread
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl
 
 from authlib.integrations.base_client import OAuthError
 
@@ -133,7 +133,7 @@ class _Listener(TCPServer):
 
     def take(self, url: str) -> bool:
         """Whether it answers our own request. Any page or local user can call this port."""
-        fields = dict(parse_qsl(urlsplit(url).query))
+        fields = dict(parse_qsl(url.partition("?")[2].partition("#")[0]))
         if is_ours := fields.get("state") == self.state:
             self._answer = fields
         return is_ours

@@ -26,12 +26,9 @@ class Dialogue:
         return self.read()
 
     def read(self) -> str:
-        line = ""
-        try:
-            line = sys.stdin.readline() if sys.stdin else ""
-        finally:
-            if not (line and has_terminal()):  # no Enter was echoed
-                self.say()
+        line = sys.stdin.readline() if sys.stdin else ""
+        if not (line and has_terminal()):  # no Enter was echoed
+            self.say()
         if not line:
             raise UsageError("No answer came, so nothing was changed; --yes asks no questions.")
         return line.strip()
@@ -51,11 +48,7 @@ class Dialogue:
         """Empty if none comes. Unattended, only a pipe or a file can give one."""
         if self.unattended and has_terminal():
             return ""
-        try:
-            return read_password(printable(f"{prompt} "))
-        except KeyboardInterrupt:
-            self.say()
-            raise
+        return read_password(printable(f"{prompt} "))
 
 
 def has_terminal() -> bool:

@@ -112,6 +112,7 @@ def read_password(prompt: str) -> str:
     try:
         return getpass.getpass(prompt)
     except EOFError:
+        print(file=sys.stderr)  # to end the prompt's line
         return ""
 
 
