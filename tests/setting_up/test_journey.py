@@ -128,11 +128,15 @@ def test_a_wrong_password_a_dead_host_or_a_bad_certificate_is_one_sentence(machi
     assert machine.files() == {} and not machine.services()
 
 
-def test_the_certificate_that_was_refused_can_be_trusted(machine, url):
+def test_the_certificate_that_was_refused_can_be_trusted(machine, provider, url):
     del machine.environment["SSL_CERT_FILE"]
     said = machine.run("setup", url, *QUIETLY, stdin=PASSWORD, status=1)
     fingerprint = max(said.split(), key=len).strip(".,;()'")
     machine.run("setup", url, *QUIETLY, "--certificate", fingerprint, stdin=PASSWORD)
+    machine.run(
+        "setup", url, *QUIETLY, "--certificate", provider.dovecot.certificate, "--limit", 50
+    )
+    assert machine.mailboxes() == [{"address": url, "certificate": fingerprint, "limit": 50}]
     machine.run("watch", "--once")
 
 

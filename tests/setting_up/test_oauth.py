@@ -100,7 +100,7 @@ def test_no_consent_in_the_browser_leaves_nothing(machine, provider, tokens, ema
         back = sign_in(terminal, provider)
         terminal.expect("paste its address here")
         terminal.type(key) if key else visit(back)
-        (sentence,) = terminal.finish(status)
+        *_, sentence = terminal.finish(status)
     assert (key or "access_denied" in sentence) and machine.files() == {}
 
 

@@ -23,6 +23,7 @@ from contextlib import suppress
 
 from hamwise.cli.exits import complain
 from hamwise.cli.parser import settings_of
+from hamwise.cli.watch import add_mailbox_options, mailbox_options
 from hamwise.config import default_home
 from hamwise.errors import UsageError
 from hamwise.setup.connecting import connect, restart
@@ -30,10 +31,8 @@ from hamwise.setup.dialogue import Dialogue
 from hamwise.setup.removing import remove
 from hamwise.setup.request import Request
 from hamwise.setup.undo import STOP_SIGNALS
-from hamwise.watch.account import WHERE_SECRETS_GO
 
 _INTERRUPTED = 130
-_FIELDS = ("user", "junk", "ignore", "certificate", "password_command", "token_command")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -44,29 +43,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--yes", "-y", action="store_true", help="ask nothing")
     add("--no-service", action="store_true", help="only save it; you run hamwise watch yourself")
     add("--no-keyring", action="store_true", help="keep the password in a private file")
-    add("--junk", metavar="FOLDER", help="the Junk folder, if it is not found by itself")
-    add("--ignore", metavar="FOLDER", action="append", help="a folder to treat like Trash")
-    add("--certificate", metavar="SHA256", help="trust the one certificate with this fingerprint")
-    secret = parser.add_mutually_exclusive_group()
-    secret.add_argument("--password-command", metavar="COMMAND", help="prints the password")
-    secret.add_argument("--token-command", metavar="COMMAND", help="prints an OAuth2 token")
-    secret.add_argument("--client-id", metavar="ID", help="sign in by OAuth2, with this client")
+    add("--client-id", metavar="ID", help="sign in by OAuth2, with this client")
     add("--issuer", metavar="URL", help="the OAuth2 server, if it is not found by itself")
     add("--remove", action="store_true", help="disconnect the mailbox, or all; the lessons stay")
     add("--delete-lessons", action="store_true", help="with --remove: delete what was learnt too")
-    # Known only so that the refusal does not repeat the secret.
-    add("--password", "--token", "--client-secret", dest="secret", help=argparse.SUPPRESS)
+    add_mailbox_options(parser)
+    add("--client-secret", dest="secret", help=argparse.SUPPRESS)  # refused, like --password
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.secret is not None:
-        raise UsageError(f"Other users can see a password in an argument: {WHERE_SECRETS_GO}.")
+    request, dialogue = _request(arguments), Dialogue(arguments.yes)
     typed = (arguments.address or "").strip()
     if arguments.delete_lessons and (typed or not arguments.remove):
         raise UsageError("All mailboxes share the lessons: give setup --remove --delete-lessons.")
     if arguments.address is not None and not typed:  # such as a script's variable that is not set
         raise UsageError("The address is empty.")
-    request, dialogue = _request(arguments), Dialogue(arguments.yes)
     for number in STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, signal.default_int_handler)
@@ -89,12 +80,14 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _request(arguments: argparse.Namespace) -> Request:
-    given = {name: getattr(arguments, name) for name in _FIELDS}
+    fields = mailbox_options(arguments)
+    if arguments.user is not None:
+        fields["user"] = arguments.user
     home = os.path.abspath(os.path.expanduser(arguments.home or default_home()))
     return Request(
         home=home,
         settings=settings_of(arguments),
-        fields={name: value for name, value in given.items() if value is not None},
+        fields=fields,
         command=shlex.join(["hamwise", *(["--home", home] if arguments.home else [])]),
         wants_service=not arguments.no_service,
         wants_keyring=not arguments.no_keyring,

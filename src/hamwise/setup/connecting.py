@@ -27,7 +27,7 @@ _NO_MANAGER = "Neither systemd nor launchd runs services for you here"
 def connect(typed: str, request: Request, dialogue: Dialogue) -> None:
     login = _sign_in(typed, request, dialogue) if is_email(typed) or "://" in typed else None
     address = login.account.url if login else root_of(typed)
-    table = request.table(address) | (login.commands if login else {})
+    table = request.table(address) | (login.fields if login else {})
     if login and is_email(typed) and typed.lower() != login.account.user.lower():
         table["email"] = typed
     service = service_of(request.home)

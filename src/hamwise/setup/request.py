@@ -28,7 +28,8 @@ class Request:
     def table(self, address: str) -> dict[str, Any]:
         """The mailbox's settings as they would be saved."""
         saved = (table for table in self.settings.mailboxes if is_same(table["address"], address))
-        return {"address": address, **next(saved, {}), **self.fields}
+        table = {"address": address, **next(saved, {}), **self.fields}
+        return dict(self.settings.but(mailboxes=[table]).mailboxes[0])  # checked, and typed
 
     def source(self, address: str, secret: Secret | None = None) -> Source:
         mailbox = from_table(self.table(address), self.settings)

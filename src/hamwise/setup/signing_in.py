@@ -11,6 +11,7 @@ from hamwise.setup.autoconfig import Server
 from hamwise.setup.dialogue import Dialogue, has_terminal
 from hamwise.setup.request import Request
 from hamwise.watch.account import WHERE_SECRETS_GO, Account, Secret
+from hamwise.watch.connection import fingerprint_of
 from hamwise.watch.credentials import Credentials, from_environment
 from hamwise.watch.mailbox import LoginRefusedError
 from hamwise.watch.saved import saved_mailbox
@@ -28,12 +29,15 @@ class Login:
     secret: Secret
     #: What the vault is to hold; None to leave it as it is.
     secrets: Secrets | None = field(repr=False)
-    #: The commands that the mailbox's settings are to name.
-    commands: dict[str, str]
+    #: What the mailbox's settings are to say about signing in.
+    fields: dict[str, str]
 
 
 def sign_in(server: Server, request: Request, dialogue: Dialogue) -> Login:
-    return _SignIn(server, request, dialogue).login()
+    # A file is saved as its fingerprint, since the service may not find it.
+    pinned = fingerprint_of(request.fields.get("certificate", ""))
+    login = _SignIn(server, request, dialogue).login()
+    return replace(login, fields=login.fields | {"certificate": pinned}) if pinned else login
 
 
 class _SignIn:
@@ -55,7 +59,7 @@ class _SignIn:
         if commands := self._commands():
             settings = request.settings.but(**{f"watch_{k}": v for k, v in commands.items()})
             secret = Credentials(self._account, settings, request.home).secret()
-            return replace(self._try(secret, {}), commands=commands)
+            return replace(self._try(secret, {}), fields=commands)
         if given := from_environment():
             return self._by_token(given) if given.is_token else self._by_password(given.text)
         if self._dialogue.unattended and (piped := self._dialogue.secret("")):
@@ -91,7 +95,7 @@ class _SignIn:
         except HamwiseError as error:
             return self._pass_over(error)
         try:
-            return replace(self._try(secret, None), commands={})
+            return replace(self._try(secret, None), fields={})
         except LoginRefusedError as error:
             return self._pass_over(error)
 
