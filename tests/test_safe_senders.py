@@ -1,10 +1,14 @@
 import pytest
+from homes import configure, taught
 from letters import lessons, mbox, message
+from postgres import eventually
 
 from hamwise import Filter, HamwiseError
 from hamwise.cli.sent import learn_sent
 from hamwise.config import Settings
-from hamwise.errors import TemporaryError
+from hamwise.errors import TemporaryError, UsageError
+from hamwise.filter.safe_senders import note_submitted
+from hamwise.mail.skimmer import skim
 
 ANN = "ann@club.example"
 RESULTS = "Authentication-Results: mx.home.example;"
@@ -181,7 +185,7 @@ def test_a_verdict_is_given_while_the_journal_is_out_of_reach(filter, monkeypatc
     def unreachable(*_):
         raise TemporaryError("The journal cannot be reached.")
 
-    monkeypatch.setattr(filter.journal, "correspondence", unreachable)
+    monkeypatch.setattr(filter.journal.senders, "standings", unreachable)
     assert filter.classify(spam(ANN)).label == "unsure"
     assert filter.classify(spam("x@offers.example")).label == "spam"
 
@@ -193,3 +197,101 @@ def test_the_first_correspondent_counts_at_once_in_a_filter_that_is_open(home, t
         write(other, tmp_path, sent(ANN))
         assert next(open_one.classify_many([spam(ANN)])).label == "unsure"
         assert open_one.classify(spam(ANN)).label == "unsure"
+
+
+@pytest.fixture
+def fresh():
+    with Filter.scratch(Settings(never_spam=["bank.example"])) as filter:
+        filter.learn_many(lessons(40))
+        yield filter
+
+
+def label(filter, sender, kind="spam", user=None):
+    return filter.classify(message(kind, 900, sender=sender), user).label
+
+
+@pytest.mark.parametrize(
+    "entry",
+    ["ann", "ann@", "@", "*", "a@x.example, b@x.example", "https://x.example/", "x .example",
+     "ann@*.example", "a*@x.example", "x..example", "<a@x.example> <b@x.example>", "a\0@x.example"],
+)  # fmt: skip
+def test_an_entry_that_can_match_nobody_is_refused(fresh, entry):
+    with pytest.raises(UsageError, match=r"never_spam.* is not one address"):
+        Settings(never_spam=[entry])
+    with pytest.raises(UsageError):
+        fresh.senders.block(entry)
+    assert len(fresh.senders.find()) == 1
+
+
+def test_the_closest_entry_holds_and_a_users_own_before_everybodys(fresh):
+    fresh.senders.block("*.Club.example")
+    fresh.senders.allow(ANN)
+    fresh.senders.allow("club.example", "bob")
+    fresh.senders.block("bank.example", "bob")
+    blocked = fresh.classify(message("ham", 900, sender="x@lists.club.example"))
+    assert blocked.label == "spam" and blocked.points >= 5
+    assert "club.example is blocked" in blocked.reasons[0]
+    assert label(fresh, ANN) == label(fresh, "x@club.example", user="bob") == "unsure"
+    assert label(fresh, f"{ANN}, x@club.example", "ham") == "spam"
+    assert label(fresh, "x@bank.example", "ham", "bob") == "spam"
+    assert (
+        label(fresh, "x@bank.example", "ham", "cy")
+        == label(fresh, "x@myclub.example", "ham")
+        == "ham"
+    )
+
+
+def test_each_change_can_be_reverted_and_never_spam_cannot_be_changed(fresh, tmp_path):
+    write(fresh, tmp_path, sent(ANN))
+    for change in (fresh.senders.block, fresh.senders.allow, fresh.senders.remove):
+        before = fresh.senders.find()
+        fresh.senders.revert(change(ANN))
+        assert fresh.senders.find() == before
+        change(ANN)
+    for change in (fresh.senders.block, fresh.senders.remove):
+        with pytest.raises(HamwiseError, match="in never_spam"):
+            change("bank.example")
+    assert [it.sender for it in fresh.senders.find()] == ["bank.example"]
+    assert label(fresh, ANN) == "spam"
+
+
+def test_being_written_to_shows_who_wrote_and_yields_to_spam_lessons(fresh):
+    offers = "list@offers.example"
+    note_submitted(skim(sent(offers)), "me@work.example", [offers], "", fresh.journal, by="cy")
+    assert label(fresh, offers) == "unsure"
+    fresh.learn(message("spam", 1000, sender=offers), "spam", "bob")
+    assert (label(fresh, offers, user="bob"), label(fresh, offers)) == ("spam", "unsure")
+    fresh.learn(message("spam", 1001, sender=offers), "spam", by="cy")
+    [entry] = fresh.senders.find(standing="written to")
+    assert (entry.by, entry.overruled, label(fresh, offers)) == ("cy", True, "spam")
+    fresh.lessons.undo(by="cy")
+    assert label(fresh, offers) == "unsure"
+
+
+def test_writing_to_a_known_spammer_buys_nothing_but_one_forgery_costs_no_friend(fresh, tmp_path):
+    archive = [(message("ham", n, sender=ANN), "ham") for n in range(100, 112)]
+    senders = (ANN, "list@offers.example")
+    fresh.learn_many([*archive, *((message("spam", 100, sender=it), "spam") for it in senders)])
+    write(fresh, tmp_path, *map(sent, senders))
+    assert [it.overruled for it in fresh.senders.find(standing="written to")] == [False, True]
+
+
+def test_a_submission_counts_its_envelope_unless_it_is_automatic(fresh):
+    def noted(envelope_sender, headers=""):
+        letter = skim(sent("a@five.example", headers))
+        return note_submitted(
+            letter, envelope_sender, ["Bcc@five.example"], "", fresh.journal, by=""
+        )
+
+    assert noted("") == noted("me@work.example", "Resent-From: me@work.example\n") == 0
+    assert noted("me@work.example") == 1
+    assert [it.sender for it in fresh.senders.find(search="five")] == ["bcc@five.example"]
+
+
+def test_a_daemon_hears_of_a_block_and_of_its_removal(home):
+    configure(home, "")
+    with Filter(taught(home, 40), background=True) as daemon, Filter(home) as other:
+        other.senders.block(ANN)
+        eventually(lambda: label(daemon, ANN, "ham") == "spam")
+        other.senders.remove(ANN)
+        eventually(lambda: label(daemon, ANN, "ham") == "ham")

@@ -101,6 +101,22 @@ def test_a_removed_user_leaves_nothing_even_where_they_were_trusted(home):
     assert not list(home.glob("model/users/*"))
 
 
+def test_no_name_of_a_removed_user_stays_in_any_index(home):
+    """So many names, in no order, make SQLite move them from page to page."""
+    names = [f"{number:04}@x.example" for number in random.Random(1).sample(range(9999), 600)]
+    with closing(open_journal(str(home))) as journal:
+        for name in names:
+            record = Record(random.Random(name).randbytes(16), True, b"")
+            record.by = name
+            journal.restore([(name, record), ("", record)])
+            journal.add_correspondents(name, [name], own=True, by=name)
+        for name in names[::4]:
+            journal.remove_owner(name)
+        journal.database.scrub()
+    left = re.findall(rb"\d{4}@x\.example", (home / "journal.sqlite").read_bytes())
+    assert {name.decode() for name in left} == set(names) - set(names[::4])
+
+
 def test_no_file_is_open_to_others_whatever_the_umask(home):
     umask = os.umask(0)
     try:

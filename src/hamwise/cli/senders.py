@@ -15,9 +15,8 @@ import argparse
 
 from hamwise.cli.listing import add_listing_options, print_rows, shown_time
 from hamwise.cli.parser import open_filter
-from hamwise.errors import UsageError
-from hamwise.filter.senders import Sender
-from hamwise.mail.addresses import typed_sender
+from hamwise.errors import HamwiseError, UsageError
+from hamwise.filter.senders import Change, Sender, Senders
 from hamwise.printable import printable
 
 
@@ -31,15 +30,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if (arguments.action == "list") == bool(arguments.who):
         raise UsageError("Give WHO with allow, block or remove; see hamwise senders --help.")
-    if arguments.action != "remove":
-        list(map(typed_sender, arguments.who))  # so that one bad entry changes nothing
     with open_filter(arguments) as filter:
-        for who in arguments.who:
-            print(printable(getattr(filter.senders, arguments.action)(who, arguments.user).said))
-        if not arguments.who:
+        if arguments.who:
+            _change(filter.senders, arguments)
+        else:
             rows = filter.senders.find(arguments.user, search=arguments.search)
             print_rows(rows, arguments, _cells, "No sender is listed.")
     return 0
+
+
+def _change(senders: Senders, arguments: argparse.Namespace) -> None:
+    """If one of several entries is refused, none is changed."""
+    changes: list[Change] = []
+    try:
+        for who in arguments.who:
+            changes.append(getattr(senders, arguments.action)(who, arguments.user))
+    except HamwiseError:
+        for change in reversed(changes):
+            senders.revert(change)
+        raise
+    for change in changes:
+        print(printable(change.said))
 
 
 def _cells(sender: Sender) -> dict[str, str]:
@@ -49,5 +60,5 @@ def _cells(sender: Sender) -> dict[str, str]:
         "For": sender.user or "everybody",
         "Written by": sender.by,
         "Since": shown_time(sender.time),
-        "Note": "in never_spam" * sender.fixed + "last taught as spam" * sender.overruled,
+        "Note": "in never_spam" * sender.fixed + "not safe: taught as spam" * sender.overruled,
     }

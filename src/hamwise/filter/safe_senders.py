@@ -155,7 +155,7 @@ def _standing(
     elif WRITTEN_TO in kinds and len(senders) == 1:
         standing, why = WRITTEN_TO, f"you have written to {sender}"
         if JUNKED in kinds:
-            return standing, why, "this sender's mail was last taught as spam"
+            return standing, why, "this sender's mail was taught as spam"
     else:
         return "", "", ""
     recipients = _addresses_in(letter, *_DELIVERY_FIELDS)

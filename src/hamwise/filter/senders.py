@@ -28,7 +28,7 @@ class Sender:
     #: Who wrote to them, and when the entry was made; 0 if that is not known.
     by: str
     time: int
-    #: Written to, but not safe, since their mail was last taught as spam.
+    #: Written to, but not safe, since their mail was taught as spam.
     overruled: bool = False
     #: It comes from `never_spam`, so only the settings file can change it.
     fixed: bool = False

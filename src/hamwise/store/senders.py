@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 ALLOWED, BLOCKED, WRITTEN_TO = "allowed", "blocked", "written to"
 #: The owner has written from this address.
 OWN = "own"
-#: Somebody has written to this address, but the owner's last lesson on it says spam.
+#: Somebody has written to this address, but the owner has taught its mail as spam.
 JUNKED = "junked"
 
 
@@ -136,10 +136,15 @@ def weigh_lessons(change: Change, senders: set[int]) -> None:
     rows = database.among(query, sorted(senders))
     written_to = {sender: address for sender, _, it, address in rows if it == WRITTEN_TO}
     # What other users agree on must not cost somebody a friend.
-    query = "SELECT number, sender, owner, spam FROM lessons WHERE how != ? AND sender IN"
-    lessons = sorted(database.among(query, sorted(written_to), AGREEMENT))
-    last = {(sender, owner): spam for _, sender, owner, spam in lessons}
-    wanted = {pair for pair, spam in last.items() if spam}
+    query = "SELECT number, sender, owner, spam, bulk FROM lessons WHERE how != ? AND sender IN"
+    leads: dict[tuple[int, int], int] = {}
+    for _, sender, owner, spam, bulk in sorted(
+        database.among(query, sorted(written_to), AGREEMENT)
+    ):
+        # A single lesson has the last word. In an archive, one forgery is outvoted.
+        lead = leads.get((sender, owner), 0)
+        leads[sender, owner] = (lead if bulk else 0) + (1 if spam else -1)
+    wanted = {pair for pair, lead in leads.items() if lead > 0}
     stored = {(sender, owner) for sender, owner, it, _ in rows if it == JUNKED}
     new = [(*it, JUNKED, 0, written_to[it[0]], 0, change.tick) for it in sorted(wanted - stored)]
     database.insert("senders", new)

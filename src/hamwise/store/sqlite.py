@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from hamwise.store.database import Schema
 
 _SECONDS_BETWEEN_LOOKS = 0.1
-_SMALL_BYTES = 16 << 20
+_SMALL_BYTES = 4 << 20
 
 
 class _Line:
