@@ -44,7 +44,7 @@ def test_a_listed_sender_is_at_worst_unsure(filter, sender):
     assert verdict.label == "unsure"
     assert verdict.score > verdict.threshold
     assert verdict.points < 5
-    assert "is in never_spam" in " ".join(filter.explain(spam(sender)).notes)
+    assert "is in never_spam" in verdict.reasons[0]
 
 
 def test_ham_from_a_safe_sender_stays_ham(filter):
@@ -99,9 +99,7 @@ def test_an_entry_may_be_typed_in_any_usual_way(filter, monkeypatch, entry, send
         "Authentication-Results: spf=fail (sender IP is 192.0.2.1); dkim=none",
         "Received-SPF: Fail (mx.home.example: not permitted)",
         "Received-SPF: softfail(mx.home.example)",
-        f"{RESULTS} spf=fail\n{RESULTS} spf=pass; dkim=pass; dmarc=pass",
-        f"Received-SPF: fail\n{RESULTS} dmarc=pass",
-        f"{RESULTS} dmarc=pass\nReceived-SPF: fail",
+        f"{RESULTS} spf=fail\nAuthentication-Results: mx.offers.example; dmarc=pass",
         f"{RESULTS} dkim=none\n{RESULTS} dmarc=fail",
         f'{RESULTS} spf=fail smtp.mailfrom="; dmarc=pass "@club.example',
         f"{RESULTS} spf=fail (from (a) b; dmarc=pass )",
@@ -118,6 +116,9 @@ def test_failed_authentication_ends_the_safety(filter, headers):
         f"{RESULTS} spf=none; dkim=temperror; iprev=fail",
         f"{RESULTS} spf=fail (forwarded); dkim=pass; dmarc=pass (p=none)",
         "Received-SPF: pass (would fail elsewhere)",
+        f"{RESULTS} spf=fail\n{RESULTS} spf=pass; dkim=pass; dmarc=pass",
+        f"Received-SPF: fail\n{RESULTS} dmarc=pass",
+        f"{RESULTS} dmarc=pass\nReceived-SPF: fail",
     ],
 )
 def test_other_results_leave_it(filter, headers):
@@ -147,7 +148,9 @@ def test_people_written_to_are_safe_but_the_writer_is_not(filter, tmp_path):
     assert said == "Found 3 safe senders in sent mail."
     for sender in ("bo@one.example", "cy@two.example", "di@two.example"):
         assert filter.classify(spam(sender)).label == "unsure"
-    assert "you have written to bo@one.example" in filter.explain(spam("bo@one.example")).notes[0]
+    assert (
+        "you have written to bo@one.example" in filter.classify(spam("bo@one.example")).reasons[0]
+    )
     assert filter.classify(spam("bo@one.example", "Received-SPF: fail\n")).label == "spam"
     assert filter.classify(spam("other@one.example")).label == "spam"
     filter.journal.add_correspondents("", ["me@work.example"], own=False)

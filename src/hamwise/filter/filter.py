@@ -77,14 +77,14 @@ class Filter:
         """The verdicts that were recorded."""
         from hamwise.filter.history import History
 
-        return History(self)
+        return History(self.settings, self.journal, self.recorder)
 
     @property
     def lessons(self) -> Lessons:
         """What it was taught, and by whom."""
         from hamwise.filter.lessons import Lessons
 
-        return Lessons(self, self._models)
+        return Lessons(self._models, self.recorder, self.digest_of)
 
     @property
     def senders(self) -> Senders:
@@ -218,7 +218,7 @@ class Filter:
     def status(self, user: str | None = None) -> Status:
         from hamwise.filter.status import status_of
 
-        return status_of(self, self._models, self.settings.user(user))
+        return status_of(self._models, self.history, self.settings.user(user))
 
     def refresh(self) -> None:
         """Have a background filter look for others' lessons now, not within the second."""
@@ -241,7 +241,7 @@ class Filter:
     def _teaching(self) -> Teaching:
         from hamwise.filter.teaching import Teaching
 
-        return Teaching(self, self._models)
+        return Teaching(self._models, self.recorder)
 
 
 def record_of(raw: Mail, label: str) -> Record:

@@ -3,21 +3,19 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING
 
+from hamwise.config import Settings
 from hamwise.errors import HamwiseError
 from hamwise.mail.letter import Letter
 from hamwise.store.database import Database
 from hamwise.store.heading import terms_of
 from hamwise.store.history import queries
 from hamwise.store.history.queries import Conditions, Day, Entry
+from hamwise.store.history.recorder import Recorder
 from hamwise.store.history.rows import FIELDS, message_key
 from hamwise.store.history.tables import CORRECTED, TO_REVIEW
-from hamwise.store.journal import SHARED
+from hamwise.store.journal import SHARED, Journal
 from hamwise.store.records import key_of
-
-if TYPE_CHECKING:
-    from hamwise.filter.filter import Filter
 
 __all__ = ["Day", "Entry", "History", "NotFoundError"]
 
@@ -33,9 +31,10 @@ class NotFoundError(HamwiseError):
 class History:
     """Wherever a `user` is asked for, None means everybody."""
 
-    def __init__(self, filter: "Filter") -> None:
-        self._filter = filter
-        self._recorder = filter.recorder
+    def __init__(self, settings: Settings, journal: Journal, recorder: Recorder) -> None:
+        self._settings = settings
+        self._journal = journal
+        self._recorder = recorder
 
     def each(
         self,
@@ -82,7 +81,7 @@ class History:
         """A row's message: the text that was kept, or a lesson's, or what `fetch` finds."""
         entry, database = self.get(id), self._recorder.tables.database
         packed = database.rows("SELECT content FROM verdict_letters WHERE id = ?", (id,))
-        packed = packed or self._filter.journal.database.rows(
+        packed = packed or self._journal.database.rows(
             "SELECT letter FROM lessons WHERE owner IN (0, ?) AND digest = ?",
             (key_of(entry.user), entry.digest),
         )
@@ -148,7 +147,7 @@ class History:
         if not self._recorder.exists():
             return 0
         self._recorder.catch_up()
-        database, user_of = self._recorder.tables.database, self._filter.settings.user
+        database, user_of = self._recorder.tables.database, self._settings.user
         recipient, last, ids = FIELDS.index("recipient"), 0, []
         is_theirs: dict[bytes, bool] = {}
         while rows := database.rows(
@@ -175,5 +174,5 @@ class History:
     def _conditions(self, user: str | None, since: int | None = None) -> Conditions:
         return {
             "time >= ?": max(since or 0, self._recorder.tables.horizon()),
-            "owner = ?": None if user is None else key_of(self._filter.settings.user(user)),
+            "owner = ?": None if user is None else key_of(self._settings.user(user)),
         }

@@ -1,21 +1,19 @@
 """`Filter.lessons`: listing lessons with their teachers, and undoing them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import Any
 
 from hamwise.errors import UsageError
 from hamwise.filter.history import LARGEST_ID, NotFoundError
 from hamwise.filter.models import Models
 from hamwise.mail.letter import Letter
 from hamwise.store import lessons
-from hamwise.store.change import head_of
+from hamwise.store.history.recorder import Recorder
+from hamwise.store.lesson_rows import head_of
 from hamwise.store.lessons import Lesson, Teacher, Undone
 from hamwise.store.records import key_of
 from hamwise.verdict import HAM, SPAM
-
-if TYPE_CHECKING:
-    from hamwise.filter.filter import Filter, Mail
 
 __all__ = ["Lesson", "Lessons", "Teacher", "Undone"]
 
@@ -23,10 +21,15 @@ __all__ = ["Lesson", "Lessons", "Teacher", "Undone"]
 class Lessons:
     """Wherever a `user` is asked for, None means everybody, unless it says otherwise."""
 
-    def __init__(self, filter: "Filter", models: Models) -> None:
-        self._filter = filter
+    def __init__(
+        self, models: Models, recorder: Recorder, digest_of: Callable[[Any, str | None], bytes]
+    ) -> None:
         self._models = models
-        self._database = filter.journal.database
+        self._recorder = recorder
+        self._digest_of = digest_of
+        self._settings = models.settings
+        self._journal = models.journal
+        self._database = models.journal.database
 
     def each(
         self,
@@ -57,20 +60,20 @@ class Lessons:
         raise _unknown(id)
 
     def letter(self, id: int) -> Letter:
-        packed = next(self._filter.journal.letters([self.get(id).id]))
+        packed = next(self._journal.letters([self.get(id).id]))
         if packed is None:
             raise _unknown(id)
         return Letter.unpack(packed)
 
-    def of(self, raw: "Mail", user: str | None = None) -> Lesson | None:
+    def of(self, raw: bytes | str | Letter, user: str | None = None) -> Lesson | None:
         """A user's lesson on a message; with no user, the shared model's."""
-        owner = key_of(self._filter.settings.user(user))
+        owner = key_of(self._settings.user(user))
         conditions: dict[str, object] = {"owner = ?": owner}
-        conditions["digest = ?"] = self._filter.digest_of(raw, user)
+        conditions["digest = ?"] = self._digest_of(raw, user)
         return next(lessons.find(self._database, conditions), None)
 
     def teachers(self, user: str | None = None) -> list[Teacher]:
-        owner = None if user is None else self._filter.settings.user(user)
+        owner = None if user is None else self._settings.user(user)
         return lessons.teachers(self._database, owner)
 
     def undo(
@@ -86,7 +89,7 @@ class Lessons:
         if not numbers and by is None and since is None:
             raise UsageError("Say which lessons to undo: by their ids, their teacher or a time.")
         for id in numbers:
-            if self.get(id).user != self._filter.settings.user(user) and user is not None:
+            if self.get(id).user != self._settings.user(user) and user is not None:
                 raise _unknown(id)
         if not self._database.exists():
             return Undone()
@@ -97,7 +100,7 @@ class Lessons:
 
     def redo(self, undone: Undone) -> None:
         """Take back an undo."""
-        for owner in lessons.redo(self._database, undone, self._filter.settings.share_after):
+        for owner in lessons.redo(self._database, undone, self._settings.share_after):
             self._models.changed(owner)
         self._tell_history(undone)
 
@@ -106,16 +109,16 @@ class Lessons:
         taught: dict[tuple[str, str], list[bytes]] = {}
         for head in map(head_of, undone.rows):
             if (owner := owners.get(head.owner)) is not None:
-                spam = self._filter.journal.is_spam(owner, head.digest)
+                spam = self._journal.is_spam(owner, head.digest)
                 label = "" if spam is None else SPAM if spam else HAM
                 taught.setdefault((owner, label), []).append(head.digest)
         # The shared model's first, since its word is on every user's rows.
         for (owner, label), digests in sorted(taught.items()):
-            self._filter.recorder.note_taught(owner, label, digests)
+            self._recorder.note_taught(owner, label, digests)
 
     def _conditions(self, user: str | None, by: str | None, since: int | None) -> dict[str, object]:
         names = {"owner = ?": user, "teacher = ?": by}
-        keys = {it: key_of(self._filter.settings.user(name)) for it, name in names.items()}
+        keys = {it: key_of(self._settings.user(name)) for it, name in names.items()}
         return {it: keys[it] for it in names if names[it] is not None} | {"time >= ?": since}
 
 

@@ -11,7 +11,7 @@ from hamwise.errors import TemporaryError
 from hamwise.mail.addresses import plain_address, typed_sender
 from hamwise.mail.fields import addresses, main_value
 from hamwise.store.journal import SHARED
-from hamwise.store.senders import ALLOWED, BLOCKED, JUNKED, OWN, WRITTEN_TO
+from hamwise.store.records import ALLOWED, BLOCKED, JUNKED, OWN, WRITTEN_TO
 from hamwise.verdict import SPAM, UNSURE
 
 TYPE_CHECKING = False
@@ -164,7 +164,7 @@ def _standing(
         recipients |= _addresses_in(letter, b"to", b"cc")
     if OWN in kinds or settings.user(sender) in {user, *map(settings.user, recipients)}:
         return standing, why, "it claims to be from its own recipient"
-    check = _failed_check(letter)
+    check = verdict.failed_check
     return standing, why, check and f"it failed the {check} check"
 
 
@@ -172,48 +172,3 @@ def _names_of(sender: str) -> list[str]:
     """An address, its domain, and the domains above that."""
     labels = sender.rpartition("@")[2].split(".")[-_MOST_LABELS:]
     return [sender, *(".".join(labels[at:]) for at in range(len(labels)))]
-
-
-# For the moment, until the judge has moved to `apply_standing`.
-anyone_is_safe = anyone_is_listed
-
-
-def why_safe(letter: Letter, user: str, settings: Settings, journal: Journal) -> str:
-    if not anyone_is_listed(settings, journal):
-        return ""
-    standing, why, doubt = _standing(letter, None, user, settings, journal)  # type: ignore[arg-type]
-    return f"{why}." if standing not in ("", BLOCKED) and not doubt else ""
-
-
-def why_not_safe(letter: Letter, user: str, settings: Settings, journal: Journal) -> str:
-    _, why, doubt = _standing(letter, None, user, settings, journal)  # type: ignore[arg-type]
-    return f"Although {why}, this message is not safe: {doubt}." if doubt else ""
-
-
-# A result in RFC 8601 is `method[/version] = outcome`; Received-SPF opens with its outcome.
-_FAILED = rb"(?:^|[\s;])(spf|dkim|dmarc|compauth)(?:/\d+)?\s*=\s*(?:soft|hard)?fail"
-_DMARC_PASSED = rb"(?:^|;)\s*dmarc\s*=\s*pass"
-_QUOTE_OR_COMMENT = rb'"(?:\\.|[^"\\])*"?|\((?:\\.|[^()\\]|\([^()]*\))*\)?'
-
-
-def _failed_check(letter: Letter) -> str:
-    """The name of a check of the sender that failed, or nothing.
-
-    Forwarding breaks SPF and lists break DKIM, so a DMARC pass excuses both, but only in the
-    same field: any other field may be the sender's own work.
-    """
-    import re
-
-    for name, line in letter.fields:
-        results = line[len(name) + 2 :].lower()
-        if name == b"received-spf":
-            results = b"spf=" + results.partition(b" ")[0]
-        elif name != b"authentication-results":
-            continue
-        failed = [check.decode().upper() for check in re.findall(_FAILED, results)]
-        if "DMARC" in failed:
-            return "DMARC"
-        # Comments and quotes repeat the sender's words, so a pass inside them does not count.
-        if failed and not re.search(_DMARC_PASSED, re.sub(_QUOTE_OR_COMMENT, b" ", results)):
-            return str(failed[0])
-    return ""

@@ -10,8 +10,7 @@ from hamwise.mail.addresses import typed_sender
 from hamwise.store.database import where
 from hamwise.store.heading import terms_of
 from hamwise.store.journal import SHARED, Journal
-from hamwise.store.records import key_of
-from hamwise.store.senders import ALLOWED, BLOCKED, JUNKED, WRITTEN_TO
+from hamwise.store.records import ALLOWED, BLOCKED, JUNKED, WRITTEN_TO, key_of
 
 if TYPE_CHECKING:
     from hamwise.store.senders import Row

@@ -4,17 +4,15 @@ import os
 import shutil
 from dataclasses import dataclass, field
 from time import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hamwise.errors import HamwiseError, describe
+from hamwise.filter.history import History
 from hamwise.filter.models import Models
 from hamwise.filter.services import Service, services_of
-from hamwise.models.scale import LESSONS_NEEDED
 from hamwise.store.files import disk_use, is_full
 from hamwise.store.journal import SHARED
-
-if TYPE_CHECKING:
-    from hamwise.filter.filter import Filter
+from hamwise.verdict import LESSONS_NEEDED
 
 _WELL_TAUGHT = 200
 _LITTLE_ROOM = 20 << 20
@@ -30,7 +28,7 @@ class Status:
     #: Lessons kept: the shared model's, or the user's own if one was named.
     ham: int
     spam: int
-    #: Lessons still needed before any verdict but "unsure".
+    #: Lessons still needed before any verdict but "unsure". Spam is needed only without the guard.
     ham_needed: int
     spam_needed: int
     #: When the last lesson came, in seconds since 1970; None if there is none.
@@ -93,7 +91,7 @@ class Status:
             return "Some mail is worth a look: run hamwise history --review, or hamwise web."
         if min(self.ham, self.spam) < _WELL_TAUGHT:
             fewer = "ham" if self.ham <= self.spam else "spam"
-            return f"It is still cautious, and will be surer with more {fewer} to learn from."
+            return f"It will be surer with more {fewer} to learn from."
         return "Nothing to do but teach it its mistakes."
 
     def as_json(self, public: bool = False) -> dict[str, object]:
@@ -127,12 +125,11 @@ class Status:
     def _needs(self) -> str:
         needed = ((self.ham_needed, "ham"), (self.spam_needed, "spam"))
         needs = " and ".join(f"{count} more {label}" for count, label in needed if count)
-        return (
-            f"It needs {needs} before it files anything: run hamwise learn --ham PATH --spam PATH."
-        )
+        options = " ".join(f"--{label} PATH" for count, label in needed if count)
+        return f"It needs {needs} before it files anything: run hamwise learn {options}."
 
 
-def status_of(filter: "Filter", models: Models, user: str) -> Status:
+def status_of(models: Models, history: History, user: str) -> Status:
     totals = models.journal.totals_by_owner()
     shared = {owner: totals[owner] for owner in models.shared_owners if owner in totals}
     own = {user: totals[user]} if user != SHARED and user in totals else {}
@@ -147,7 +144,7 @@ def status_of(filter: "Filter", models: Models, user: str) -> Status:
         sum(it.ham for it in shown),
         sum(it.spam for it in shown),
         max(0, LESSONS_NEEDED - sum(it.ham for it in counted)),
-        max(0, LESSONS_NEEDED - sum(it.spam for it in counted)),
+        0 if models.settings.guard else max(0, LESSONS_NEEDED - sum(it.spam for it in counted)),
         max((it.time for it in shown if it.ham + it.spam), default=None),
         *mistakes,
         disk_use(home) if home else 0,
@@ -156,13 +153,12 @@ def status_of(filter: "Filter", models: Models, user: str) -> Status:
         len(users),
         sorted(unjudged - models.judged),
         services,
-        **_from_history(filter, user or None, services),
+        **_from_history(history, user or None, services),
     )
 
 
-def _from_history(filter: "Filter", user: str | None, services: list[Service]) -> dict[str, Any]:
+def _from_history(history: History, user: str | None, services: list[Service]) -> dict[str, Any]:
     times = [it.last_ok for it in services if it.kind == "filter" and it.last_ok]
-    history = filter.history
     try:
         times += [entry.time for entry in history.find(limit=1)]
         facts = {

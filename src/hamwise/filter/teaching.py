@@ -11,20 +11,21 @@ from hamwise.mail.gtube import is_gtube
 from hamwise.mail.letter import Letter
 from hamwise.store.heading import heading_of
 from hamwise.store.heartbeat import retire
+from hamwise.store.history.recorder import Recorder
 from hamwise.store.journal import CORRECTED, KNOWN, NEW, SHARED, Record, batches
 from hamwise.store.records import BULK_FROM, key_of
 from hamwise.verdict import HAM, SPAM
 
 if TYPE_CHECKING:
-    from hamwise.filter.filter import Filter
+    from hamwise.filter.history import History
 
 
 class Teaching:
-    def __init__(self, filter: "Filter", models: Models) -> None:
-        self._filter = filter
+    def __init__(self, models: Models, recorder: Recorder) -> None:
         self._models = models
-        self._settings = filter.settings
-        self._journal = filter.journal
+        self._recorder = recorder
+        self._settings = models.settings
+        self._journal = models.journal
 
     def add(
         self, records: Iterable[Record], owner: str, by: str | None, how: str, bulk: bool | None
@@ -60,7 +61,7 @@ class Teaching:
                     journal.prune(SHARED, settings.max_lessons)
                     self._models.changed(SHARED)
             for label, taught in digests.items():
-                self._filter.recorder.note_taught(owner, label, taught)
+                self._recorder.note_taught(owner, label, taught)
         return tally
 
     def digest_of(self, letter: Letter, owner: str) -> bytes:
@@ -82,9 +83,9 @@ class Teaching:
         count = self._journal.remove(owner, sorted(digests), spam)
         try:
             if spam is None:
-                self._filter.history.wipe_messages(sorted(digests), owner)
+                self._history().wipe_messages(sorted(digests), owner)
             elif count:
-                self._filter.recorder.note_taught(owner, "", sorted(digests))
+                self._recorder.note_taught(owner, "", sorted(digests))
         finally:
             self._wipe(owner, shared)  # even if there was none: a call may have been cut short
         return count
@@ -95,12 +96,17 @@ class Teaching:
         shared = self._journal.totals(SHARED).fingerprint
         count = self._journal.remove_owner(owner)
         try:
-            if home := self._filter.home:
+            if home := self._models.home:
                 retire(home, None, user=owner)
-            self._filter.history.wipe_user(owner)
+            self._history().wipe_user(owner)
         finally:
             self._wipe(owner, shared)
         return count
+
+    def _history(self) -> "History":
+        from hamwise.filter.history import History  # which `learn` need not wait for
+
+        return History(self._settings, self._journal, self._recorder)
 
     def _wipe(self, owner: str, shared: int) -> None:
         """`shared` is the shared lessons' former fingerprint: they may have held copies."""

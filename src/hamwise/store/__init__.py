@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from hamwise.store.journal import Journal
-from hamwise.store.records import JournalSchema
+from hamwise.store.schema import JournalSchema
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

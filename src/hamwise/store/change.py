@@ -6,62 +6,21 @@ those by which other teachers repeated it, wait in `inactive`, so that an undo c
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
-from hamwise.mail.addresses import plain_address
-from hamwise.mail.letter import Letter
 from hamwise.store.database import Database
-from hamwise.store.heading import heading_of
+from hamwise.store.junked import weigh_lessons
+from hamwise.store.lesson_rows import HEAD, TABLES, Head, head_of, row_of
 from hamwise.store.records import (
+    AGREEMENT,
     CORRECTED,
     KNOWN,
     NEW,
+    SHARED,
     Record,
-    checksum_of,
     fingerprint,
     key_of,
 )
-from hamwise.store.senders import weigh_lessons
-
-TABLES = ("lessons", "inactive")
-
-
-class Head(NamedTuple):
-    """The first columns of a lesson's row. Names and addresses stand as their keys."""
-
-    number: int
-    owner: int
-    digest: bytes
-    spam: int
-    time: int
-    teacher: int
-    how: str
-    bulk: int
-    sender: int
-
-
-HEAD = ", ".join(Head._fields)
-
-
-def row_of(
-    database: Database, number: int, owner: str, record: Record, checksum: int | None = None
-) -> tuple[Any, ...]:
-    """A lesson's row. A stored `checksum` is carried over, so that damage still shows."""
-    checksum = checksum_of(record.letter) if checksum is None else checksum
-    try:
-        sender, subject = record.heading or heading_of(Letter.unpack(record.letter))
-    except ValueError:
-        sender = subject = b""  # whoever reads the letter reports that
-    heading = sender + b"\n" + subject
-    return (
-        *(number, key_of(owner), record.digest, int(record.spam), record.time, key_of(record.by)),
-        *(record.how, int(record.bulk), key_of(plain_address(sender)), checksum),
-        *(database.padding(len(heading) + len(record.letter)), heading, record.letter),
-    )
-
-
-def head_of(row: Sequence[Any]) -> Head:
-    return Head._make(row[: len(Head._fields)])
 
 
 @contextmanager
@@ -84,6 +43,8 @@ class Change:
         #: The lessons that came into force or left it, by number; and the numbers of the deleted.
         self.moved: dict[int, Head] = {}
         self.deleted: set[int] = set()
+        #: The keys of the senders whose lessons or standing changed.
+        self.senders: set[int] = set()
         self._counted = self.tick
         self._unused = True
 
@@ -215,6 +176,7 @@ class Change:
                 ),
             )
         self.moved.update((it.number, it) for it in heads)
+        self.senders.update(it.sender for it in heads)
 
     def note_removal(self) -> None:
         """Have every daemon read all owners and senders again: it hears only of new rows."""
@@ -225,10 +187,41 @@ class Change:
         if (self.moved or self.deleted) and self.database.rows("SELECT 1 FROM votes LIMIT 1"):
             from hamwise.store.sharing import count_votes
 
-            count_votes(self)
-        weigh_lessons(self, {it.sender for it in self.moved.values()})
+            withdrawn, agreed = count_votes(self.database, set(self.moved), self.deleted)
+            self._withdraw(withdrawn)
+            self._share(agreed)
+        if weigh_lessons(self.database, self.senders, self.tick):
+            self.note_removal()
         if self.tick != self._counted:
             self.database.run("UPDATE counter SET tick = ?", (self.tick,))
+
+    def _withdraw(self, numbers: set[int]) -> None:
+        """Delete the shared model's copies of these lessons of users."""
+        originals = {(it.owner, it.digest) for it in self.moved.values() if it.number in numbers}
+        query = "SELECT owner, digest FROM lessons WHERE number IN"
+        originals.update(self.database.among(query, sorted(numbers)))
+        messages = [(key_of(SHARED), digest) for _, digest in originals]
+        for table in TABLES:
+            copies = [it for it in self.heads(table, messages) if it.how == AGREEMENT]
+            self.delete(table, [it for it in copies if (it.teacher, it.digest) in originals])
+        self.elect(messages)
+
+    def _share(self, numbers: set[int]) -> None:
+        """Copy these lessons of users to the shared model."""
+        records = []
+        for _, digest, spam, when, letter, user in sorted(
+            self.database.among(
+                "SELECT number, digest, spam, time, letter, name FROM lessons"
+                " JOIN names ON key = owner WHERE number IN",
+                sorted(numbers),
+            )
+        ):
+            records.append(record := Record(digest, bool(spam), letter, when))
+            record.by, record.how = user, AGREEMENT
+        # Users never overrule what the shared model was taught directly.
+        messages = [(key_of(SHARED), record.digest) for record in records]
+        taught = {it.digest for it in self.heads("lessons", messages) if it.how != AGREEMENT}
+        self.add([(SHARED, record) for record in records if record.digest not in taught])
 
     def _next_number(self) -> int:
         self.tick += not self._unused

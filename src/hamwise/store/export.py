@@ -18,7 +18,7 @@ from hamwise.mail.letter import Letter
 from hamwise.store.heading import heading_of
 from hamwise.store.journal import Journal, Record, batches
 from hamwise.store.migration import crowded
-from hamwise.store.senders import ALLOWED, BLOCKED, JUNKED, OWN, WRITTEN_TO
+from hamwise.store.records import ALLOWED, BLOCKED, JUNKED, OWN, WRITTEN_TO
 from hamwise.verdict import HAM, SPAM
 
 VERSION = 2

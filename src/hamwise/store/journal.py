@@ -7,7 +7,9 @@ from hamwise.store.records import (
     CORRECTED,
     KNOWN,
     NEW,
+    OWN,
     SHARED,
+    WRITTEN_TO,
     Entry,
     Record,
     Totals,
@@ -15,7 +17,7 @@ from hamwise.store.records import (
     fingerprint,
     key_of,
 )
-from hamwise.store.senders import OWN, WRITTEN_TO, SenderTable
+from hamwise.store.senders import SenderTable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from hamwise.store.change import TABLES, Head, changing, head_of
+from hamwise.store.change import changing
 from hamwise.store.database import Database, where
 from hamwise.store.heading import terms_of
+from hamwise.store.lesson_rows import TABLES, Head, head_of
 from hamwise.store.records import AGREEMENT, key_of
 from hamwise.verdict import HAM, SPAM
 

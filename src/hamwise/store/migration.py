@@ -2,10 +2,11 @@
 
 from collections import Counter
 
-from hamwise.store.change import Change, row_of
+from hamwise.store.change import Change
 from hamwise.store.database import AT_ONCE, Database
-from hamwise.store.records import BULK_FROM, Record, key_of
-from hamwise.store.senders import OWN, WRITTEN_TO, insert_senders, weigh_lessons
+from hamwise.store.lesson_rows import row_of
+from hamwise.store.records import BULK_FROM, OWN, WRITTEN_TO, Record, key_of
+from hamwise.store.senders import insert_senders
 
 _OLD_TABLES = ("lessons", "owners", "correspondents")
 _OLD_INDEXES = ("lessons_by_digest", "lessons_in_order", "owners_by_tick")
@@ -30,7 +31,7 @@ def from_format_1(database: Database) -> None:
     _copy_lessons(database)
     known = database.rows("SELECT owner, address, own FROM old_correspondents")
     insert_senders(change, [(o, it, OWN if own else WRITTEN_TO, o, 0) for o, it, own in known])
-    weigh_lessons(change, {key for (key,) in database.rows("SELECT sender FROM senders")})
+    change.finish()
     for table in _OLD_TABLES:
         database.run(f"DROP TABLE old_{table}")
 

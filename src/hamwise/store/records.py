@@ -1,4 +1,4 @@
-"""What the journal holds: its tables, its rows, and the sums that vouch for them."""
+"""What the journal holds, and the sums that vouch for it."""
 
 from __future__ import annotations
 
@@ -6,13 +6,9 @@ from time import time
 
 from xxhash import xxh3_64_intdigest
 
-from hamwise.store.database import Schema
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-
-    from hamwise.store.database import Database
 
 #: A lesson's number, digest, and whether it is spam.
 Entry = tuple[int, bytes, int]
@@ -25,50 +21,14 @@ SHARED = ""
 AGREEMENT = "agreement"
 #: So many lessons in one call are an archive or a folder, and no corrections.
 BULK_FROM = 11
+#: The standings of senders.
+ALLOWED, BLOCKED, WRITTEN_TO = "allowed", "blocked", "written to"
+#: The owner has written from this address.
+OWN = "own"
+#: Somebody has written to this address, but the owner has taught its mail as spam.
+JUNKED = "junked"
 
 _MODULUS = 1 << 63
-
-_LESSON = (
-    "(number {number} PRIMARY KEY, owner BIGINT NOT NULL, digest {bytes} NOT NULL,"
-    " spam INTEGER NOT NULL, time BIGINT NOT NULL, teacher BIGINT NOT NULL, how TEXT NOT NULL,"
-    " bulk INTEGER NOT NULL, sender BIGINT NOT NULL, checksum BIGINT NOT NULL,"
-    " padding {bytes} NOT NULL, heading {bytes} NOT NULL, letter {bytes} NOT NULL)"
-)
-
-
-class JournalSchema(Schema):
-    """`docs/storage.md` describes each table."""
-
-    name, counter, version, page = "journal", "counter", 2, 2048
-    statements = (
-        "CREATE TABLE counter (format INTEGER NOT NULL, tick BIGINT NOT NULL,"
-        " last_removal BIGINT NOT NULL)",
-        f"INSERT INTO counter VALUES ({version}, 0, 0)",
-        "CREATE TABLE names (key {number} PRIMARY KEY, name TEXT NOT NULL)",
-        f"CREATE TABLE lessons {_LESSON}",
-        "CREATE UNIQUE INDEX lessons_by_digest ON lessons (owner, digest)",
-        "CREATE INDEX lessons_in_order ON lessons (owner, number, spam, digest)",
-        "CREATE INDEX lessons_by_sender ON lessons (sender, teacher, spam, owner, time, how)",
-        f"CREATE TABLE inactive {_LESSON}",
-        "CREATE INDEX inactive_by_digest ON inactive (owner, digest)",
-        "CREATE TABLE owners (owner {number} PRIMARY KEY, ham INTEGER NOT NULL,"
-        " spam INTEGER NOT NULL, fingerprint BIGINT NOT NULL, time BIGINT NOT NULL,"
-        " tick BIGINT NOT NULL, judged INTEGER NOT NULL)",
-        "CREATE INDEX owners_by_tick ON owners (tick)",
-        "CREATE TABLE senders (sender BIGINT NOT NULL, owner BIGINT NOT NULL,"
-        " standing TEXT NOT NULL, writer BIGINT NOT NULL, address TEXT NOT NULL,"
-        " time BIGINT NOT NULL, tick BIGINT NOT NULL,"
-        " PRIMARY KEY (sender, owner, standing, writer))",
-        "CREATE INDEX senders_by_tick ON senders (tick)",
-        "CREATE TABLE votes (topic BIGINT NOT NULL, number BIGINT NOT NULL,"
-        " needed INTEGER NOT NULL, shared INTEGER NOT NULL, PRIMARY KEY (topic, number))",
-        "CREATE INDEX votes_by_number ON votes (number)",
-    )
-
-    def upgrade(self, database: Database) -> None:
-        from hamwise.store.migration import from_format_1
-
-        from_format_1(database)
 
 
 class Record:

@@ -6,7 +6,7 @@ from time import time
 
 from hamwise.mail.addresses import LONGEST_ADDRESS, plain_address
 from hamwise.store.database import places
-from hamwise.store.records import AGREEMENT, key_of
+from hamwise.store.records import ALLOWED, BLOCKED, key_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,12 +17,6 @@ if TYPE_CHECKING:
 
     #: The owner, the address or domain, its standing, who wrote, and when (None for now).
     Row = tuple[str, str, str, str, int | None]
-
-ALLOWED, BLOCKED, WRITTEN_TO = "allowed", "blocked", "written to"
-#: The owner has written from this address.
-OWN = "own"
-#: Somebody has written to this address, but the owner has taught its mail as spam.
-JUNKED = "junked"
 
 
 class SenderTable:
@@ -109,7 +103,7 @@ class SenderTable:
             if old:
                 change.note_removal()
             insert_senders(change, new)
-            weigh_lessons(change, {_keys(row)[0] for row in (*old, *new)})
+            change.senders.update(_keys(row)[0] for row in old)
         if self._cache is not None:
             self.follow(0 if old else change.tick - 1)
 
@@ -122,36 +116,7 @@ def insert_senders(change: Change, rows: Sequence[Row]) -> None:
         for row in rows
     ]
     change.database.insert("senders", stamped, "ON CONFLICT DO NOTHING")
-
-
-def weigh_lessons(change: Change, senders: set[int]) -> None:
-    """Bring the JUNKED rows of these senders into line with the lessons on them.
-
-    They are kept as rows so that a daemon, which holds this table in memory, need not ask.
-    """
-    database = change.database
-    if not senders or not database.rows("SELECT 1 FROM senders LIMIT 1"):
-        return
-    query = "SELECT sender, owner, standing, address FROM senders WHERE sender IN"
-    rows = database.among(query, sorted(senders))
-    written_to = {sender: address for sender, _, it, address in rows if it == WRITTEN_TO}
-    # What other users agree on must not cost somebody a friend.
-    query = "SELECT number, sender, owner, spam, bulk FROM lessons WHERE how != ? AND sender IN"
-    leads: dict[tuple[int, int], int] = {}
-    for _, sender, owner, spam, bulk in sorted(
-        database.among(query, sorted(written_to), AGREEMENT)
-    ):
-        # A single lesson has the last word. In an archive, one forgery is outvoted.
-        lead = leads.get((sender, owner), 0)
-        leads[sender, owner] = (lead if bulk else 0) + (1 if spam else -1)
-    wanted = {pair for pair, lead in leads.items() if lead > 0}
-    stored = {(sender, owner) for sender, owner, it, _ in rows if it == JUNKED}
-    new = [(*it, JUNKED, 0, written_to[it[0]], 0, change.tick) for it in sorted(wanted - stored)]
-    database.insert("senders", new)
-    for pair in stored - wanted:
-        delete = "DELETE FROM senders WHERE sender = ? AND owner = ? AND standing = ?"
-        database.run(delete, (*pair, JUNKED))
-        change.note_removal()
+    change.senders.update(row[0] for row in stamped)
 
 
 def _keys(row: Row) -> tuple[int, int, str, int]:

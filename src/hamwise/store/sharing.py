@@ -14,9 +14,9 @@ from xxhash import xxh3_64_intdigest
 
 from hamwise.mail.letter import Letter
 from hamwise.mail.reader import excerpt_of
-from hamwise.store.change import TABLES, Change, head_of
 from hamwise.store.database import Database
-from hamwise.store.records import AGREEMENT, SHARED, Record, key_of
+from hamwise.store.lesson_rows import head_of
+from hamwise.store.records import SHARED, key_of
 
 # Texts with 80% of their word pairs in common share a band 98 times in 100; with 20%, once.
 _BANDS, _HASHES_A_BAND = 8, 4
@@ -38,10 +38,11 @@ def cast_votes(database: Database, rows: Sequence[Sequence[Any]], needed: int) -
     database.insert("votes", votes, "ON CONFLICT DO NOTHING")
 
 
-def count_votes(change: Change) -> None:
-    """Add and withdraw copies, on every topic that a change has touched."""
-    database = change.database
-    touched = sorted(change.deleted.union(change.moved))
+def count_votes(
+    database: Database, moved: set[int], deleted: set[int]
+) -> tuple[set[int], set[int]]:
+    """Count the topics of these lessons again. Says which to share no longer, and which anew."""
+    touched = sorted(moved | deleted)
     topics = {it for (it,) in database.among("SELECT topic FROM votes WHERE number IN", touched)}
     votes: dict[int, list[Any]] = {}
     for topic, *vote in database.among(
@@ -60,9 +61,8 @@ def count_votes(change: Change) -> None:
     for flip in flips:
         database.run("UPDATE votes SET shared = 1 - shared WHERE topic = ? AND number = ?", flip)
     after = {number for (number,) in database.among(query, numbers)}
-    database.among("DELETE FROM votes WHERE number IN", sorted(change.deleted))
-    _withdraw(change, before - after)
-    _copy(change, after - before)
+    database.among("DELETE FROM votes WHERE number IN", sorted(deleted))
+    return before - after, after - before
 
 
 def _agreed(votes: list[Any]) -> set[int]:
@@ -79,34 +79,6 @@ def _agreed(votes: list[Any]) -> set[int]:
     each = sorted(map(len, more.values()))[-needed]
     turns = sorted((turn, it) for theirs in more.values() for turn, it in enumerate(theirs[:each]))
     return {number for _, number in turns[:_MOST_SHARED_A_TOPIC]}
-
-
-def _withdraw(change: Change, numbers: set[int]) -> None:
-    originals = {(it.owner, it.digest) for it in change.moved.values() if it.number in numbers}
-    query = "SELECT owner, digest FROM lessons WHERE number IN"
-    originals.update(change.database.among(query, sorted(numbers)))
-    messages = [(key_of(SHARED), digest) for _, digest in originals]
-    for table in TABLES:
-        copies = [it for it in change.heads(table, messages) if it.how == AGREEMENT]
-        change.delete(table, [it for it in copies if (it.teacher, it.digest) in originals])
-    change.elect(messages)
-
-
-def _copy(change: Change, numbers: set[int]) -> None:
-    records = []
-    for _, digest, spam, when, letter, user in sorted(
-        change.database.among(
-            "SELECT number, digest, spam, time, letter, name FROM lessons"
-            " JOIN names ON key = owner WHERE number IN",
-            sorted(numbers),
-        )
-    ):
-        records.append(record := Record(digest, bool(spam), letter, when))
-        record.by, record.how = user, AGREEMENT
-    # Users never overrule what the shared model was taught directly.
-    messages = [(key_of(SHARED), record.digest) for record in records]
-    taught = {it.digest for it in change.heads("lessons", messages) if it.how != AGREEMENT}
-    change.add([(SHARED, record) for record in records if record.digest not in taught])
 
 
 def _text_topics(letter: Letter) -> list[int]:

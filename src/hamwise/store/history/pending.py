@@ -7,7 +7,7 @@ from time import time
 from typing import Any
 
 from hamwise.store.files import Folder
-from hamwise.store.history.recorder import FOLDER, PENDING
+from hamwise.store.history import FOLDER, PENDING
 from hamwise.store.history.tables import Tables
 from hamwise.store.records import checksum_of
 

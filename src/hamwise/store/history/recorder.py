@@ -13,6 +13,7 @@ from _thread import RLock, allocate_lock, start_new_thread
 from time import sleep, time, time_ns
 
 from hamwise.store import files
+from hamwise.store.history import FOLDER, PENDING
 from hamwise.store.history.rows import message_key, row_of
 from hamwise.store.records import checksum_of, key_of
 
@@ -22,13 +23,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from hamwise.store.database import Database
-    from hamwise.store.history.rows import Event, Row
+    from hamwise.store.history.rows import Event, Row, Taught
     from hamwise.store.history.tables import Tables
-
-    #: An owner's key, how some messages are taught now ("" for not at all), and their keys.
-    Taught = tuple[int, str, list[int]]
-
-FOLDER, PENDING = "history", "pending"
 
 # The thread writes when a pause of this length brings no new verdict, or after so many pauses.
 _PAUSE_SECONDS, _MOST_PAUSES = 0.01, 25

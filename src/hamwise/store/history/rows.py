@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     #: The time, the keys of the owner and the message, the label, the doubt, whether another
     #: filter disagreed, the details, and the packed letter or nothing.
     Row = tuple[int, int, int, str, float, int, bytes, bytes]
+    #: An owner's key, how some messages are taught now ("" for not at all), and their keys.
+    Taught = tuple[int, str, list[int]]
 
 #: The label of mail that could not be judged.
 ERROR = "error"

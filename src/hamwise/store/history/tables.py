@@ -16,8 +16,7 @@ from hamwise.store.database import Database, Schema
 from hamwise.store.history.rows import LISTED, SEARCHED
 
 if TYPE_CHECKING:
-    from hamwise.store.history.recorder import Taught
-    from hamwise.store.history.rows import Row
+    from hamwise.store.history.rows import Row, Taught
 
 BLOCK = 512
 #: The conditions of the two partial indexes, which a query must repeat word for word.

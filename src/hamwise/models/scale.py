@@ -1,1 +1,0 @@
-from hamwise.verdict import LESSONS_NEEDED as LESSONS_NEEDED
