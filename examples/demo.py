@@ -21,6 +21,7 @@ from hamwise.mail.skimmer import skim
 EXAMPLES = Path(__file__).resolve().parent
 DAYS, DAY = 30, 86400
 FIRST_LESSONS = 10
+JUNKED_BY_THE_PROVIDER = b"Subject: Concert on Saturday"
 
 
 def demo(options: list[str]) -> int:
@@ -37,7 +38,8 @@ def demo(options: list[str]) -> int:
         watch = [*hamwise, "watch", inbox]
         subprocess.run([*watch, "--once"], stdout=subprocess.DEVNULL, check=True)
         for number, raw in enumerate(mail("new") + mail("borderline")):
-            (inbox / "new" / f"{int(time.time())}.{number}.demo").write_bytes(raw)
+            box = ".Junk/new" if JUNKED_BY_THE_PROVIDER in raw else "new"
+            (inbox / box / f"{int(time.time())}.{number}.demo").write_bytes(raw)
         subprocess.run([*watch, "--once"], stdout=subprocess.DEVNULL, check=True)
         with (
             subprocess.Popen(watch, stdout=subprocess.DEVNULL) as watcher,
@@ -52,17 +54,17 @@ def demo(options: list[str]) -> int:
 
 
 def play_month(filter: Filter) -> None:
-    """A new example comes now and then, among more copies of those that came before."""
+    """It starts with a little ham. New examples come daily, among copies of the earlier ones."""
     chance, now = random.Random(1), int(time.time())
-    pairs = zip(mail("ham"), mail("spam"), strict=True)
-    unseen = [lesson for ham, spam in pairs for lesson in ((ham, "ham"), (spam, "spam"))]
-    seen, unseen = unseen[: 2 * FIRST_LESSONS], unseen[2 * FIRST_LESSONS :]
+    examples = [(raw, label) for label in ("ham", "spam") for raw in mail(label)]
+    seen, unseen = examples[:FIRST_LESSONS], examples[FIRST_LESSONS:]
+    chance.shuffle(unseen)
     filter.learn_many(seen, by="admin", how="command line")
     for days_ago in range(DAYS - 1, -1, -1):
-        fresh = [unseen.pop() for _ in range(min(len(unseen), chance.randint(0, 3)))]
+        fresh = [unseen.pop() for _ in range(min(len(unseen), chance.randint(1, 3)))]
         weekend = time.localtime(now - days_ago * DAY).tm_wday >= 5
         copies = chance.randint(8, 12) if weekend else chance.randint(14, 20)
-        today = fresh + chance.sample(seen, copies)
+        today = fresh + chance.sample(seen, min(copies, len(seen)))
         chance.shuffle(today)
         for place, (raw, label) in enumerate(today):
             moment = now - days_ago * DAY - (len(today) - place) * 1500

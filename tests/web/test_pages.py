@@ -15,6 +15,7 @@ from watch.dovecot import Dovecot
 from watch.people import ImapPerson, spam
 
 from hamwise import Filter
+from hamwise.filter.teaching import login_name
 from hamwise.web.app import create_app
 from hamwise.web.chart import chart
 from hamwise.web.guard import Guard
@@ -100,6 +101,15 @@ def test_ham_whose_text_was_not_kept_does_not_stop_the_others(taught):
         assert act(client, "undo", notice=undo)[0].startswith("Undone")
         assert "undone already" in act(client, "undo", notice=undo)[0]
     assert label_of(taught, message("spam", 900)) is None
+
+
+def test_an_administrators_lesson_is_not_put_down_to_the_user(taught):
+    deliver(taught, message("spam", 900), label="unsure", user="ada")
+    with opened(taught) as client:
+        act(client, "teach", id=newest(taught).id, label="spam")
+    with Filter(taught) as filter:
+        [lesson] = filter.lessons.find(user="ada")
+    assert (lesson.by, lesson.how) == (login_name().lower(), "console")
 
 
 def test_undo_leaves_a_lesson_that_was_there_before(taught):

@@ -7,6 +7,7 @@ from functools import partial
 from hamwise.errors import HamwiseError
 from hamwise.explanation.content import shortened
 from hamwise.filter.history import Entry
+from hamwise.filter.teaching import login_name
 from hamwise.mail.letter import Letter
 from hamwise.watch.remote import Move, Remote, is_watched
 from hamwise.web.console import Notice, console
@@ -16,9 +17,9 @@ _LONGEST_SUBJECT = 50
 
 
 def teach(letter: Letter, label: str, user: str | None) -> int | None:
-    """The new lesson's id, or None if it was known."""
+    """The new lesson's id, or None if it was known. Its teacher is whoever is at the console."""
     filter = console.filter
-    if not filter.learn(letter, label, user, by=console.user, how="console"):
+    if not filter.learn(letter, label, user, by=console.user or login_name(), how="console"):
         return None
     lesson = filter.lessons.of(letter, user)
     return lesson.id if lesson else None
