@@ -76,7 +76,7 @@ def test_the_database_is_told_only_domains(machine, provider, email):
     provider.web.pages["/v1.1/elsewhere.test"] = autoconfig("post.elsewhere.test")
     assert found(machine, email, "y") == f"imaps://{email}@post.elsewhere.test"
     asked = [page.rpartition("/")[2] for page in provider.web.asked if "thunderbird" in page]
-    assert asked == ["example.org", "mx1.elsewhere.test", "elsewhere.test"]
+    assert asked == ["example.org", "elsewhere.test"]
 
 
 @pytest.mark.parametrize(

@@ -86,12 +86,14 @@ def test_with_no_terminal(machine, url, way, tmp_path):
     machine.run("watch", "--once", HAMWISE_PASSWORD="that of another account")
 
 
-def test_no_server_gets_the_password_command_of_another(machine, url):
+def test_no_server_gets_the_password_of_another(machine, url):
     machine.home.mkdir(parents=True)
     (machine.home / "config.toml").write_text(f'watch_password_command = "echo {PASSWORD}"')
     machine.run("setup", url, *QUIETLY)
     other = url.replace("post.example.org", "post.elsewhere.test")
     assert "needs a password" in machine.run("setup", other, *QUIETLY, status=2)
+    answers = f"\n{PASSWORD}\ny\n"
+    machine.run("setup", other, "--no-service", stdin=answers, HAMWISE_PASSWORD="the first's")
 
 
 def test_running_it_again_repairs(machine, provider, url, email):
@@ -197,6 +199,7 @@ def test_a_signal_while_it_installs_takes_all_back(machine, url, maildir):
         assert setup.stderr.read() == b"hamwise: Stopped; nothing was changed.\n"
     assert [path.read_bytes() for path in kept] == before
     assert machine.services() and not machine.holders(PASSWORD)
+    assert url not in machine.run("status", "--json")
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,11 @@ from hamwise.setup.dialogue import Dialogue
 from hamwise.setup.request import Request, is_email, saved_address
 from hamwise.setup.service import Service, service_of
 from hamwise.setup.undo import Undo
+from hamwise.store.heartbeat import retire
 from hamwise.watch.account import Account
 from hamwise.watch.maildir import root_of
 from hamwise.watch.running import preview
+from hamwise.watch.saved import saved_mailbox, spelling
 from hamwise.watch.vault import Vault
 
 if TYPE_CHECKING:
@@ -98,6 +100,8 @@ def _save(table: dict[str, Any], login: Login | None, request: Request, undo: Un
     undo.keep_file(path)
     if is_new:  # a service that failed may have begun to fill it
         undo.add(lambda: shutil.rmtree(home))
+    if not saved_mailbox(address := table["address"], request.settings):
+        undo.add_closing(lambda: retire(home, "watch", spelling(address)))  # or status misses it
     notes = [f"Saved in {path}."]
     if login:
         vault, secrets = Vault(home, login.account), login.secrets

@@ -12,6 +12,7 @@ import dns.exception
 import dns.resolver
 
 from hamwise.errors import UsageError
+from hamwise.mail.domains import registered
 from hamwise.setup import autoconfig, providers
 from hamwise.setup.autoconfig import TIMEOUT_SECONDS, Server
 from hamwise.setup.dialogue import Dialogue
@@ -82,10 +83,9 @@ def _from_database(email: str, domain: str, exchanger: str, dialogue: Dialogue) 
     question = f"It was not found. Ask Thunderbird's database at {autoconfig.DATABASE}?"
     if not dialogue.confirm(question, False):
         return None
-    # A hosted domain is listed under its host's, which is the end of its mail exchanger's name.
-    labels = exchanger.split(".")
-    hosts = [".".join(labels[start:]) for start in range(len(labels) - 1)][-2:]
-    found = (autoconfig.from_database(email, name) for name in dict.fromkeys([domain, *hosts]))
+    # A hosted domain is listed under that of its mail exchanger.
+    names = dict.fromkeys([domain, registered(exchanger.encode()).decode() or domain])
+    found = (autoconfig.from_database(email, name) for name in names)
     return next(filter(None, found), None)
 
 

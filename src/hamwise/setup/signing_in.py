@@ -46,6 +46,7 @@ class _SignIn:
         self._accounts = known[:1] or server.accounts
         self._account = self._accounts[0]
         self._saved = saved_mailbox(self._account.url, request.settings)
+        self._saved_accounts = sum("://" in it["address"] for it in request.settings.mailboxes)
         self._server, self._request, self._dialogue = server, request, dialogue
         self._provider = providers.of(self._account)
         self._vault = Vault(request.home, self._account)
@@ -60,7 +61,7 @@ class _SignIn:
             settings = request.settings.but(**{f"watch_{k}": v for k, v in commands.items()})
             secret = Credentials(self._account, settings, request.home).secret()
             return replace(self._try(secret, {}), fields=commands)
-        if given := from_environment():
+        if given := self._from_environment():
             return self._by_token(given) if given.is_token else self._by_password(given.text)
         if self._dialogue.unattended and (piped := self._dialogue.secret("")):
             return self._by_password(piped)
@@ -77,12 +78,20 @@ class _SignIn:
         # The command in the settings was written for one account, which this may not be.
         settings = self._request.settings
         commands = [getattr(settings, f"watch_{name}") for name in _COMMANDS]
-        if not any(commands) or any("://" in table["address"] for table in settings.mailboxes):
+        if not any(commands) or self._saved_accounts:
             return {}
         question = f"Sign in to {self._account.host} with the command in your settings?"
         if self._dialogue.unattended or self._dialogue.confirm(question, True):
             return dict(zip(_COMMANDS, commands, strict=True))
         return {}
+
+    def _from_environment(self) -> Secret | None:
+        given = from_environment()
+        may_be_anothers = self._saved_accounts > bool(self._saved)
+        if not (given and may_be_anothers) or self._dialogue.unattended:
+            return given
+        question = f"Is the password or token in your environment for {self._account}?"
+        return given if self._dialogue.confirm(question, False) else None
 
     def _as_before(self) -> Login | None:
         if not self._saved:

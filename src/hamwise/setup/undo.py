@@ -21,13 +21,14 @@ class Undo:
 
     def __init__(self) -> None:
         self._steps: list[Callable[[], object]] = []
+        self._closing_steps: list[Callable[[], object]] = []
 
     def add(self, step: Callable[[], object]) -> None:
         self._steps.append(step)
 
-    def finally_(self, step: Callable[[], object]) -> None:
-        """A step for when all else is as it was."""
-        self._steps.insert(0, step)
+    def add_closing(self, step: Callable[[], object]) -> None:
+        """A step for when the files are as they were."""
+        self._closing_steps.append(step)
 
     def keep_file(self, path: Path) -> None:
         """Call it before a file is written. It makes the folders above that are missing."""
@@ -48,7 +49,7 @@ class Undo:
         if kind is None:
             return
         with uninterrupted():
-            for step in reversed(self._steps):
+            for step in reversed(self._closing_steps + self._steps):
                 with suppress(OSError, HamwiseError):  # the first failure is the one to report
                     step()
 

@@ -45,7 +45,7 @@ class Service(ABC):
                 environment[name] = os.path.abspath(value) if name in _PATH_VARIABLES else value
         was_installed = self.is_installed
         content = self._describe([*_program(), "--home", self.home, "watch"], environment)
-        undo.finally_(self.start if was_installed else self._forget)
+        undo.add_closing(self.start if was_installed else self._forget)
         undo.keep_file(self.path)
         replace_file(self.path, content)
         if not was_installed:
