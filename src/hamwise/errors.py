@@ -18,8 +18,8 @@ class MissingExtraError(HamwiseError):
 
     def __init__(self, feature: str, extra: str) -> None:
         super().__init__(
-            f"{feature} needs the '{extra}' extra: "
-            f"run pip install '.[{extra}]' in your clone of hamwise."
+            f"{feature} needs the '{extra}' extra: in your clone of hamwise, "
+            f"run pipx install --force '.[all]' or pip install '.[{extra}]'."
         )
 
 

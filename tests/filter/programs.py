@@ -10,7 +10,7 @@ import threading
 import time
 
 from homes import PROBES, scores_of
-from letters import message
+from letters import lessons, message
 
 from hamwise import Filter
 from hamwise.cli.exits import finish
@@ -108,6 +108,7 @@ def as_nobody(*words):
     for name in ("learn", "classify", "filter", "status", "check", "export", "forget"):
         __import__(f"hamwise.cli.{name}")
     with Filter.scratch() as filter:
+        filter.learn_many(lessons(15))
         filter.learn(PROBES[0], "ham", "ann")
         filter.status("ann")
         filter.classify(PROBES[0], "ann")

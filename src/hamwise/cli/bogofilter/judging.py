@@ -54,7 +54,7 @@ class Judging:
                         status = _STATUS[self._answer(message, path, output)]
                         message.close()
                         # A folder, an mbox or a lesson is no mail that has just come.
-                        if named and not (is_mbox or self._keep):
+                        if named and message.size and not (is_mbox or self._keep):
                             delivery.record("marked" if call.has("p") else "answered")
                         if delivery.failure and not call.has("p"):
                             return FAILED
@@ -77,6 +77,8 @@ class Judging:
         return label
 
     def _judge(self, message: Spool) -> tuple[str, float] | None:
+        if not message.size:
+            return UNSURE, 0.5  # there is no message to judge
         verdict = self._delivery.judge(message)
         if verdict is None:
             return None
