@@ -46,8 +46,13 @@ def run(arguments: argparse.Namespace) -> int:
         print(*map(printable, status.problems or ["Nothing needs attention."]), sep="\n")
     else:
         watched = outcomes(home, filter.settings.user(arguments.user))
+        expected = {service.name for service in status.services}
         rows = [("Home", home), *_rows(status)]
-        rows += [("Watch", f"{mailbox}: {outcome}") for mailbox, outcome in watched]
+        rows += [
+            ("Watch", f"{mailbox}: {outcome}")
+            for mailbox, outcome in watched
+            if mailbox in expected
+        ]
         rows += [("Attention", it) for it in status.problems] or [("Next", status.advice)]
         for name, value in rows:
             if value:
