@@ -21,7 +21,7 @@ apt=(apt-get -qq -o "Dir::Etc::SourceList=$PWD/sources.list" -o "Dir::Etc::Sourc
     -o "Dir::State::Lists=$PWD/lists" -o "Dir::State::status=$PWD/status" -o "Dir::Cache=$PWD/cache")
 "${apt[@]}" update
 "${apt[@]}" install --yes --download-only --no-install-recommends \
-    dovecot-imapd dovecot-lmtpd dovecot-sieve curl dash
+    dovecot-imapd dovecot-lmtpd dovecot-sieve curl dash coreutils
 for package in cache/archives/*.deb; do dpkg -x "$package" unpacked; done
 chmod -R ug-s,go+rX unpacked
 rm -rf "$target"

@@ -4,7 +4,9 @@ import itertools
 import os
 import re
 import smtplib
+import socket
 import subprocess
+from contextlib import ExitStack
 
 import needs
 import pytest
@@ -185,7 +187,6 @@ def test_as_shipped_each_recipient_gets_their_own_verdict(system, port, home):
         }
 
 
-@pytest.mark.xfail(reason="the verdict does not know the test string yet")
 def test_as_shipped_a_new_server_starts_by_itself(system, home):
     user, port = new_user(), system.ports["postfix"]
     test = message("ham", 910, text=GTUBE)
@@ -230,6 +231,26 @@ def test_the_filing_rule_needs_no_x_hamwise(system):
         found, delivered = deliver(system, system.ports["postfix"], raw)
         assert found == folder
         assert delivered.endswith(raw)
+
+
+@pytest.mark.parametrize("fault", ["daemon down", "daemon stuck", "no access"])
+def test_the_provisional_verdict_stands_if_dovecot_gets_no_other(system, fault):
+    marks = "X-Hamwise: spam; probability=0.999; provisional\n"
+    raw = message("ham", 912, headers=marks) + b"a long letter\n" * 50_000
+    with ExitStack() as stack:
+        if fault == "daemon stuck":
+            stuck = stack.enter_context(socket.socket(socket.AF_UNIX))
+            stuck.bind(str(path := system.root / "run/http.sock"))
+            stack.callback(path.unlink)
+            path.chmod(0o660)
+            stuck.listen()
+        elif fault == "no access":  # as for dovecot-lda; only Dovecot 2.3 has this socket
+            for path in system.root.glob("dovecot/hamwise-judge"):
+                stack.callback(path.chmod, path.stat().st_mode)
+                path.chmod(0)
+        folder, delivered = deliver(system, system.ports["postfix"], raw)
+    assert folder == "Junk"
+    assert delivered.endswith(raw)
 
 
 @once

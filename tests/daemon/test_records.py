@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import needs
-import pytest
 from daemon.running import GTUBE, Daemon, eventually, taught
 from letters import message
 from prometheus_client.parser import text_string_to_metric_families
@@ -83,7 +82,6 @@ def test_forgets_that_come_together_are_all_served(home):
         assert set(clients.map(daemon.points, [HAM] * 20)) == {expected}
 
 
-@pytest.mark.xfail(reason="the verdict does not know the test string yet")
 def test_the_test_string_is_spam_in_an_empty_home_and_is_never_learnt(home):
     raw = message("ham", 402, text=GTUBE)
     with Daemon(home) as daemon:

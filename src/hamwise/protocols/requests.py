@@ -35,7 +35,6 @@ class End:
 
 
 END = End()
-Head = Request
 
 Event = Request | bytes | End
 
