@@ -33,7 +33,7 @@ def early_roca(corpus: str, spec: str, spam_share: float, seed: int) -> float:
     lessons = chance.sample(samples.drawn(corpus, _LESSONS, spam_share, seed).items, _LESSONS)
     taught = set(lessons)
     tested = chance.sample([item for item in whole.items if item not in taught], _TESTED)
-    with Filter.scratch(Settings(model=spec)) as filter:
+    with Filter.scratch(Settings(model=spec, guard=False)) as filter:
         filter.learn_many((whole.letter(item.source), item.label) for item in lessons)
         verdicts = filter.classify_many(whole.letter(item.source) for item in tested)
         margins = [verdict.margin for verdict in verdicts]

@@ -30,6 +30,17 @@ def test_scores_are_exactly_those_that_users_get(corpus, home, real):
     assert list(run.filed) == [verdict.label == "spam" for verdict in verdicts]
 
 
+def test_a_papers_model_is_measured_without_the_guard(corpus, real):
+    def scores(guard):
+        with hamwise.Filter.scratch(Settings(model="cgp", guard=guard)) as filter:
+            for raw, label in real:
+                yield filter.classify(raw).score
+                filter.learn(raw, label)
+
+    run = runs.online(Index(corpus(real)), Settings(model="cgp"))
+    assert list(run.scores) == list(scores(guard=False)) != list(scores(guard=True))
+
+
 @pytest.mark.parametrize("experiment", [runs.online, runs.folds])
 def test_shuffled_labels_cannot_be_learnt(corpus, experiment):
     raws, labels = map(list, zip(*needs.mail("enron1")[:1000], strict=True))
@@ -152,7 +163,7 @@ def test_cpr_by_default_learns_every_lesson_of_a_fold(corpus, real):
     run = runs.folds(index, Settings(model="cpr"), 2)
     dealt = runs.deal(index.items, 2, seed=0)
     tested = next(item for item, fold in dealt if fold == 0)
-    with hamwise.Filter.scratch(Settings(model="cpr")) as filter:
+    with hamwise.Filter.scratch(Settings(model="cpr", guard=False)) as filter:
         filter.learn_many((index.letter(i.source), i.label) for i, fold in dealt if fold)
         score = filter.classify(index.letter(tested.source)).score
     assert run.scores[run.sources.index(tested.source)] == score

@@ -24,7 +24,7 @@ def shuffled(corpus):
 
 
 def margins(spec, taught, tested):
-    with Filter.scratch(Settings(model=spec)) as filter:
+    with Filter.scratch(Settings(model=spec, guard=False)) as filter:
         filter.learn_records(lesson for _, lesson, _ in taught)
         return [verdict.margin for verdict in filter.classify_many(m[0] for m in tested)]
 

@@ -46,7 +46,7 @@ def choices(results: Results) -> list[Choice]:
     half = len(results) // 2
     whole, late = Ranking(figures, results.spam), Ranking(figures[half:], results.spam[half:])
     if isinstance(results, Run):
-        # The threshold is ln(ham_cost) plus a caution that does not depend on it.
+        # The threshold is ln(ham_cost).
         costs = sorted({*_HAM_COSTS, results.ham_cost})
         cuts = {log(cost / results.ham_cost): f"ham_cost = {cost:g}" for cost in costs}
     else:
@@ -60,7 +60,7 @@ def choices(results: Results) -> list[Choice]:
 def mistakes(results: Results, spam: bool, corpus: Corpus | None) -> list[Mistake]:
     """The misfiled ham or the missed spam of which the filter was surest.
 
-    For hamwise, ham that looked like spam counts even if caution spared it: its label may be wrong.
+    For hamwise, ham that looked like spam counts even if it was not filed: its label may be wrong.
     Guesses from before it was ready do not count, since they say nothing of the labels.
     """
     scores, doubted = results.scores, isinstance(results, Run) and not spam

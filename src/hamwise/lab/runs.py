@@ -109,6 +109,10 @@ def online(
     A model follows from its lessons alone. So unless the verdicts choose those, the run can be
     made `in_halves`, in two processes: the second is given the first half's lessons at once.
     """
+    if (
+        Spec.parse(settings.model).name != "cascade"
+    ):  # the papers' models are measured by themselves
+        settings = settings.but(guard=False)
     run, places = Run(settings, selective=feedback != "immediate"), range(len(corpus.items))
     half = int(_FIRST_SHARE * len(places))
 
@@ -172,7 +176,8 @@ def _catch_up(filter: Filter, lessons: Iterator[tuple[Letter, str]]) -> None:
 def folds(
     corpus: Corpus, settings: Settings, count: int = 8, seed: int = 0, progress: Progress = iter
 ) -> Run:
-    """Cross-validation with the papers' two-way decision. Rows are in the corpus's order."""
+    """Cross-validation of the model alone, by its margin's sign. Rows are in the corpus's order."""
+    settings = settings.but(guard=False)
     run = Run(settings, count)
     dealt = deal(corpus.items, count, seed)
     verdicts: dict[str, Verdict] = {}
