@@ -143,7 +143,7 @@ def test_a_file_on_two_lines_is_never_both_taught_and_tested():
     assert dict(dealt)[Item("extra", "ham", classified=False)] == -1
 
 
-def test_folds_decide_without_caution(corpus):
+def test_folds_decide_even_before_the_filter_is_ready(corpus):
     run = runs.folds(Index(corpus(letters.lessons(8))), Settings(model="cgp"), 4)
     assert run.unready == 16
     assert measure(run).accuracy == 100

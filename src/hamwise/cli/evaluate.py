@@ -69,7 +69,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help=f"teach a message after N more have come (default: 0, or {_USUAL_DELAY} if delayed)",
     )
-    folds = way("folds", "cross-validate, with no caution and no unsure, as the papers do")
+    folds = way("folds", "cross-validate the model alone, with the papers' two-way decision")
     _add_run_options(folds)
     folds.add_argument("--folds", type=_at_least(2), default=8, metavar="N", help="default: 8")
     folds.add_argument("--seed", type=_at_least(0), default=0, metavar="N", help="of the shuffle")
@@ -154,8 +154,8 @@ def _experiment(
     if arguments.way == "folds":
         progress = partial(counted, doing=f"Folds of {settings.model}", total=arguments.folds)
         return runs.folds(corpus, settings, arguments.folds, arguments.seed, progress), (
-            f"Cross-validation in {arguments.folds} folds, with a two-way decision: "
-            "no caution and no unsure."
+            f"Cross-validation in {arguments.folds} folds, of the model alone: "
+            "each message is spam or ham, whichever is likelier."
         )
     feedback, delay = arguments.feedback, arguments.delay
     if feedback == "delayed":

@@ -67,6 +67,7 @@ def _section(summary: Summary, corpus: Corpus | None) -> dict[str, object]:
         "measures": summary.measures,
         "own": run is not None,
         "selective": bool(run and run.selective),
+        "guarded": run and run.guarded,
         "unready": run.unready if run and not run.folds else 0,
         "probabilities": probabilities,
         "late": (len(late) - sum(late), sum(late)),

@@ -18,6 +18,7 @@ from hamwise.filter.workers import in_order
 from hamwise.lab.corpus import UNKNOWN, Corpus, Item
 from hamwise.lab.results import Results
 from hamwise.mail.letter import Letter
+from hamwise.models.grounds import Grounds
 from hamwise.models.spec import Spec
 from hamwise.store.journal import SHARED
 from hamwise.store.order import interleaved
@@ -28,7 +29,7 @@ Progress = Callable[[Sequence[int]], Iterable[int]]
 #: What one message led to: the fields of its `Outcome` if it was classified, how many lessons were
 #: then taught, and the processor's seconds for the verdict and for the lessons. These are plain
 #: values, because they pass between processes.
-Step = tuple[tuple[str, float, float, bool] | None, int, float, float]
+Step = tuple[tuple[str, float, float, float, bool] | None, int, float, float]
 
 #: Whether the user teaches a message, by its verdict and its true label. Until the filter is
 #: ready, everything is taught: it files nothing then, so it would never be corrected on a ham.
@@ -54,11 +55,18 @@ class Outcome(NamedTuple):
     label: str
     score: float
     threshold: float
+    #: By how much it passed the threshold; infinite where no `ham_cost` would change the label.
+    excess: float
     ready: bool
 
     @staticmethod
     def of(verdict: Verdict) -> Outcome:
-        return Outcome(verdict.label, verdict.score, verdict.threshold, verdict.ready)
+        # Mail that the guard holds back is filed by a lower figure than the score that ranks it.
+        decisive = verdict.why.guarded if isinstance(verdict.why, Grounds) else verdict.score
+        excess, filed = decisive - verdict.threshold, verdict.label == SPAM
+        if filed != (excess > 0) or not verdict.ready:
+            excess = inf if filed else -inf
+        return Outcome(verdict.label, verdict.score, verdict.threshold, excess, verdict.ready)
 
 
 class Run(Results):
@@ -67,6 +75,8 @@ class Run(Results):
     def __init__(self, settings: Settings, folds: int = 0, selective: bool = False) -> None:
         super().__init__(str(Spec.parse(settings.model)))
         self.ham_cost: float = settings.ham_cost
+        #: Whether the guard and the other opinions took part, as they do in delivery.
+        self.guarded: bool = settings.guard
         #: 0 for an online run.
         self.folds = folds
         #: Whether the verdicts chose the lessons.
@@ -75,7 +85,7 @@ class Run(Results):
         self.unready = 0
         #: The threshold of the last verdict.
         self.threshold = 0.0
-        #: By how much each score passed that day's threshold; -inf where no setting would file it.
+        #: Each row's `Outcome.excess`.
         self.excess = array("d")
         #: How many messages were classified and taught, and the processor's seconds for that.
         self.verdicts = self.lessons = 0
@@ -87,9 +97,7 @@ class Run(Results):
         self.threshold = verdict.threshold
         if item.label != UNKNOWN:
             self.unready += not verdict.ready
-            excess = verdict.score - verdict.threshold
-            spared = not verdict.ready or (excess > 0 and verdict.label != SPAM)
-            self.excess.append(-inf if spared else excess)
+            self.excess.append(verdict.excess)
 
     def early_spam(self) -> int:
         """The spam that was missed because the filter was not ready. Folds do not wait for that."""
