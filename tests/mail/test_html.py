@@ -99,6 +99,8 @@ def test_hidden_text_is_dropped(page):
         '<div style="color:transparent;background:url(a);background-clip:text">word',
         '<div style="margin-left:-9999px"><p style="margin-left:9999px">word',
         '<div style="height:0;overflow:hidden"><p style="position:absolute">word',
+        '<div style="color:red;background:red"><p style="position:absolute">word',
+        '<div style="color:red;background:red;height:0">word',
         "<table hidden><b>word</b></table>",
         "<p hidden><div>word",
         "<li hidden><b><li>word",

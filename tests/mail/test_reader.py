@@ -81,7 +81,7 @@ def test_what_tells_the_label_or_the_delivery_is_dropped():
     assert b"Date" not in read(raw).header
 
 
-def test_of_signatures_checks_and_hops_the_telling_part_is_kept():
+def test_of_signatures_checks_and_hops_only_the_sending_machines_are_read():
     header = read(
         b"Received: from a.example (a.example [192.0.2.1]) by b id 12AB; 1 Jan 2026\n"
         b"Received: from a.b.c.d [IPv6:1]\n"
@@ -92,8 +92,6 @@ def test_of_signatures_checks_and_hops_the_telling_part_is_kept():
         b"From: a@b",
         b"Received: from a.example (a.example [192.0.2.1])",
         b"Received: from a.b.c.d [IPv6:1]",
-        b"DKIM-Signature: d=a.example",
-        b"Authentication-Results: dkim=pass spf=fail",
     ]
 
 

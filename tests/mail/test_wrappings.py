@@ -42,8 +42,9 @@ def test_spamassassins_own_wrapper_is_the_message_inside(tmp_path, mode):
     assert same(skim(done.stdout), skim(MAIL))
 
 
-def test_a_wrapper_from_another_machine_keeps_its_header():
-    letter = skim(wrapped(REPORT, OUTSIDE))
+@pytest.mark.parametrize("hop", [OUTSIDE, b"Authentication-Results: home.example; spf=none\n"])
+def test_a_wrapper_from_another_machine_keeps_its_header(hop):
+    letter = skim(wrapped(REPORT, hop))
     assert letter.value(b"from") == b"wrapper@a.example"
     assert Body(letter).text == Body(skim(MAIL)).text
 

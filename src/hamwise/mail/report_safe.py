@@ -13,7 +13,8 @@ def unwrapped(wrapper: Letter, original: Letter) -> Letter:
     Anyone can send mail of this shape, with a pitch for a report and a friend's header inside. So
     a wrapper that came from another machine keeps its own header, and must open as a report does.
     """
-    if not any(_FROM_ANOTHER_MACHINE.search(hop) for hop in wrapper.values(b"received")):
+    checked = wrapper.value(b"authentication-results") or wrapper.value(b"received-spf")
+    if not checked and not any(map(_FROM_ANOTHER_MACHINE.search, wrapper.values(b"received"))):
         return original
     report = wrapper.parts[0].text()
     if b"spam" not in report[:80].lower() or not re.search(rb"pts +rule name", report):

@@ -8,6 +8,7 @@ from cython.cimports.hamwise.mail.html.colours import (
     CURRENT,
     INHERITED,
     UNKNOWN,
+    WHITE,
     blended,
     contrast,
 )
@@ -107,6 +108,8 @@ def compute(
     computed[0].container = display == CONTAINER
     computed[0].gone |= display == NONE
     computed[0].reversed &= display == INLINE
+    if _value(style, POSITION, STATIC) == ABSOLUTE and computed[0].background != WHITE:
+        computed[0].background = UNKNOWN  # it may lie outside the box that has that background
     if style[0].declared:
         _compute_text(computed, style)
     if style[0].declared >> EXTENT and display != NO_BOX:
@@ -230,6 +233,11 @@ def _compute_clipping(
         return
     computed[0].gone |= _value(style, NO_CONTENT, 0)
     if not _value(style, OVERFLOW, 0) | _value(style, OVERFLOW + 1, 0):
+        height: cython.int = min(
+            _value(style, EXTENT + 1, AUTO), _value(style, MAX_EXTENT + 1, AUTO)
+        )
+        if height < _LEAST_EXTENT and _value(style, BACKGROUND, 0):
+            computed[0].background = UNKNOWN  # the text spills out of it
         return
     axis: cython.int
     for axis in range(2):
