@@ -40,8 +40,10 @@ def measure(folder: Path, count: int) -> Iterator[str]:
     rows = [
         *_recent(folder, home, mail, files, learning),
         *_in_the_daemon(_copy(home, folder), settings, mail),
-        _delivery(home, files),
+        _delivery(home, files, "and the history", 3.5),
     ]
+    (home / "config.toml").write_text(f"{settings}history_days = 0\n")
+    rows.append(_delivery(home, files, "and no history", 3))
     yield table(["", "Time", "Beside", "Its time", "Ratio", "Target", "Met"], rows)
 
 
@@ -85,7 +87,7 @@ def _in_the_daemon(home: Path, settings: str, mail: Mail) -> Iterator[Row]:
         rebuild.result()
 
 
-def _delivery(home: Path, files: Files) -> Row:
+def _delivery(home: Path, files: Files, history: str, most: float) -> Row:
     paths = iter(files.paths)
     pairs = alternating(
         lambda: timed(hamwise(home, "filter"), next(paths)),
@@ -93,8 +95,8 @@ def _delivery(home: Path, files: Files) -> Row:
         _DELIVERIES,
     )
     ours, python = (median(cost.seconds for cost in side) for side in zip(*pairs, strict=True))
-    name = "One message through `filter`, with a `config.toml` and the history"
-    return _row(name, ours, "`python -c pass`", python, 3.5)
+    name = f"One message through `filter`, with a `config.toml` {history}"
+    return _row(name, ours, "`python -c pass`", python, most)
 
 
 def _learn(home: Path, mail: Mail) -> None:

@@ -51,7 +51,7 @@ class Delivery:
             from hamwise.store.heartbeat import note_delivery
 
             note_delivery(self._folder(), "" if self._verdict else self.failure)
-            if self.filter and self.letter:
+            if self.filter and self.letter and self.filter.settings.history_days:
                 action = action if self._verdict else self.failure
                 self.filter.record(
                     self.letter, self._verdict, "filter", user=self._user, action=action

@@ -27,9 +27,20 @@ if TYPE_CHECKING:
 LATEST, CHECKPOINT = "manifest", "checkpoint"
 
 _DRAFT = "draft"
-_SMALL = 1 << 19
+# A table of this size gets a file of its own, which can be mapped instead of read.
+_BIG = 1 << 19
 # These folders of the package have no part in what a model learns.
-_UNSTAMPED = {"__pycache__", "cli", "daemon", "lab", "protocols", "setup", "watch", "web"}
+_UNSTAMPED = {
+    "__pycache__",
+    "cli",
+    "daemon",
+    "explanation",
+    "lab",
+    "protocols",
+    "setup",
+    "watch",
+    "web",
+}
 
 
 def _installed(folder: str) -> list[str]:
@@ -122,7 +133,7 @@ class Snapshots:
         sound = self._sound & folder.names()
         for table in sorted({*tables.stored, *tables.opened}):
             memory = tables.open(table, 0).memory
-            checksum = xxh3_64_hexdigest(memory) if len(memory) > _SMALL else ""
+            checksum = xxh3_64_hexdigest(memory) if len(memory) >= _BIG else ""
             listing.append(f"{table}={len(memory)}={checksum}")
             if not checksum:
                 small.append(memory)

@@ -33,7 +33,7 @@ def main(call: Call) -> int:
         print(HELP if call.has("h") else f"hamwise-bogofilter version {__version__}")
         return 0
     if not call.has("snSN"):
-        return Judging(call).run()
+        os._exit(Judging(call).run())  # all is written and closed, so skip the slow shutdown
     judging = Judging(call, keep=True)
     if call.has("p") and judging.run() == FAILED:
         return FAILED
