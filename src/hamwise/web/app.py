@@ -22,11 +22,7 @@ MOST_MEGABYTES = 64
 
 _FAILURES = {
     400: ("That did not work", None),
-    401: (
-        "The console needs its key",
-        "Open the address that hamwise web printed when it started. It holds the key, "
-        "which is new at each start.",
-    ),
+    401: ("The console needs its key", "Open the address that hamwise web printed at its start."),
     403: ("Refused", None),
     404: ("Not here", "The console has no such page."),
     413: ("Too large", f"The console takes a message of up to {MOST_MEGABYTES} MB."),
