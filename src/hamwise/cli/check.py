@@ -34,7 +34,9 @@ def run(arguments: argparse.Namespace) -> int:
             filter.recorder.tables.database.verify()
     print(f"The journal is sound, with {lessons:,} lesson{'s' * (lessons != 1)}.")
     for path in damaged_snapshots(home):
-        print(f"The snapshot {printable(path)} is damaged; it is rebuilt when it is next used.")
+        print(
+            f"The snapshot {printable(path)} is outdated or is damaged; it is rebuilt on next use."
+        )
     faults = list(faults_of_access(home))
     for fault in faults[:_SHOWN]:
         complain(fault)

@@ -23,7 +23,7 @@ def note_delivery(home: str, error: str = "") -> None:
     home = os.path.expanduser(home)
     if not error:
         try:
-            os.utime(os.path.join(home, FOLDER, DELIVERED))
+            os.utime(os.path.join(home, FOLDER, DELIVERED), follow_symlinks=False)
             return
         except OSError:
             pass
@@ -76,7 +76,7 @@ def read_state(path: str) -> dict[str, object]:
     import json
 
     try:
-        with open(path, "rb") as file:
+        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW), "rb") as file:
             state = json.load(file)
     except (OSError, ValueError):
         return {}

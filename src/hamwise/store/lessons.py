@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from hamwise.store.change import changing
-from hamwise.store.database import Database, where
+from hamwise.store.database import Database, chunks, places, where
 from hamwise.store.heading import terms_of
 from hamwise.store.lesson_rows import TABLES, Head, head_of
 from hamwise.store.records import AGREEMENT, key_of
@@ -63,6 +63,16 @@ class Undone:
     #: Whose models changed, and the deleted rows, for a redo.
     owners: set[str] = field(default_factory=set)
     rows: list[tuple[Any, ...]] = field(default_factory=list, repr=False)
+
+
+class _Taught(NamedTuple):
+    """One teacher's lessons of one class on one sender."""
+
+    first_number: int
+    teacher: int
+    spam: int
+    lessons: int
+    in_force: bool
 
 
 def find(database: Database, conditions: dict[str, object], search: str = "") -> Iterator[Lesson]:
@@ -137,46 +147,53 @@ def redo(database: Database, undone: Undone, share_after: int) -> set[str]:
 def teachers(database: Database, owner: str | None) -> list[Teacher]:
     """Everybody who has a lesson in force, with `owner` for that model, most lessons first."""
     condition, values = where({"how != ?": AGREEMENT, "owner = ?": owner and key_of(owner)})
-    groups = f"WHERE {condition} GROUP BY sender, teacher, spam"
-    counts: Counter[tuple[int, int]] = Counter()
-    last: dict[int, int] = {}
-    by_sender: dict[int, list[tuple[int, ...]]] = {}
-    for table in TABLES:
-        query = f"SELECT sender, teacher, spam, count(*), max(time), min(number) FROM {table}"
-        for sender, teacher, spam, count, when, first in database.rows(f"{query} {groups}", values):
-            in_force = count if table == "lessons" else 0
-            counts[teacher, spam] += in_force
-            last[teacher] = max(when, last.get(teacher, 0))
-            by_sender.setdefault(sender, []).append((first, teacher, spam, count, in_force))
-    by_sender.pop(0, None)  # plain texts have no sender
     against: Counter[int] = Counter()
-    for taught in by_sender.values():
-        if len(taught) > 1:
-            against.update(_against_the_others(taught))
-    names = dict(database.among("SELECT key, name FROM names WHERE key IN", sorted(last)))
-    found = [
-        Teacher(names.get(key, ""), counts[key, 0], counts[key, 1], when, against[key])
-        for key, when in last.items()
-        if counts[key, 0] or counts[key, 1]
-    ]
+    for taught in _disputes(database, condition, values):
+        against.update(_against_the_others(taught))
+    rows = database.rows(
+        "SELECT teacher, coalesce(name, ''), total, spam, last FROM (SELECT teacher,"
+        " count(*) AS total, sum(spam) AS spam, max(time) AS last"
+        f" FROM lessons WHERE {condition} GROUP BY teacher) sums LEFT JOIN names ON key = teacher",
+        values,
+    )
+    found = [Teacher(name, n - spam, spam, last, against[key]) for key, name, n, spam, last in rows]
     return sorted(found, key=lambda teacher: (-teacher.ham - teacher.spam, teacher.name))
 
 
-def _against_the_others(taught: list[tuple[int, ...]]) -> Counter[int]:
+def _disputes(database: Database, condition: str, values: list[object]) -> list[list[_Taught]]:
+    """What was taught of each sender who has lessons with both labels, overridden ones too."""
+    mixed = "GROUP BY sender HAVING min(spam) < max(spam) UNION SELECT sender FROM inactive"
+    rows = database.rows(f"SELECT sender FROM lessons WHERE {condition} {mixed}", values)
+    senders = sorted({sender for (sender,) in rows} - {0})  # plain texts have no sender
+    by_sender: dict[int, list[_Taught]] = {}
+    for table in TABLES:
+        for some in chunks(senders):
+            for sender, first, teacher, spam, count in database.rows(
+                f"SELECT sender, min(number), teacher, spam, count(*) FROM {table}"
+                f" WHERE {condition} AND sender IN ({places(some)}) GROUP BY sender, teacher, spam",
+                (*values, *some),
+            ):
+                taught = _Taught(first, teacher, spam, count, table == "lessons")
+                by_sender.setdefault(sender, []).append(taught)
+    return list(by_sender.values())
+
+
+def _against_the_others(taught: list[_Taught]) -> Counter[int]:
     """Each teacher has one vote on a sender: the label that most of their lessons on it have.
 
     Of two teachers who disagree, the later one contradicts.
     """
     leanings: Counter[int] = Counter()
-    for _, teacher, spam, count, _ in taught:
-        leanings[teacher] += count if spam else -count
+    for it in taught:
+        leanings[it.teacher] += it.lessons if it.spam else -it.lessons
     votes = {teacher: (leaning > 0) - (leaning < 0) for teacher, leaning in leanings.items()}
     total = sum(votes.values())
+    excused = min(taught).teacher if len(votes) == 2 else None
     against: Counter[int] = Counter()
-    excused = min(taught)[1] if len(votes) == 2 else None
-    for _, teacher, spam, _, in_force in taught:
-        if teacher != excused and (total - votes[teacher]) * (1 if spam else -1) < 0:
-            against[teacher] += in_force
+    for it in taught:
+        others = total - votes[it.teacher]
+        if it.in_force and it.teacher != excused and (others < 0 if it.spam else others > 0):
+            against[it.teacher] += it.lessons
     return against
 
 

@@ -63,6 +63,8 @@ class Recorder:
             if self._tables is None:
                 from hamwise.store.history.tables import HistorySchema, Tables
 
+                if self.home:
+                    files.refuse_foreign_link(os.path.join(self.home, FOLDER))
                 database = self._opener(HistorySchema(), FOLDER)
                 days, megabytes = self.settings.history_days, self.settings.history_megabytes
                 self._tables = Tables(database, days * 86400, megabytes * 10**6)
@@ -85,7 +87,7 @@ class Recorder:
         """False if it is known that no verdict was ever recorded."""
         if self.home is None:
             return False
-        files.refuse_foreign_link(folder := os.path.join(self.home, FOLDER))
+        folder = os.path.join(self.home, FOLDER)
         return bool(self.settings.journal or self._queue) or os.path.isdir(folder)
 
     def record(self, event: Event) -> None:
