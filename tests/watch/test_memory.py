@@ -60,7 +60,9 @@ def test_the_memory_of_format_1_opens_whole(person, monkeypatch, cut_short):
     person.watch()
     assert (person.where(spam(50)), person.where(spam(101))) == (["INBOX"], ["Junk"])
     assert [person.lesson(raw) for raw in (ham(0), spam(100), ham(50))] == [None] * 3
-    assert [person.lesson(raw) for raw in (spam(1), receipt(0))] == ["ham", "ham"]
+    assert person.lesson(spam(1)) == "ham"
+    assert all(person.lesson(receipt(n)) or person.review(receipt(n)) for n in range(5))
+    assert person.lessons()[0] >= 23
 
 
 @maildir_only

@@ -95,10 +95,12 @@ def settle(filter: Filter, user: str) -> Iterator[Letter]:
 def _judge_lessons(job: Job, was_moving: bool) -> dict[str, object]:
     status = job.filter.status(job.user)
     if not status.ready:
-        said = (
-            f"No mail is moved yet: it needs {status.ham_needed} more ham."
-            " Mail that you answer, flag, or have read and kept for a week is ham."
-        )
+        said = f"No mail is moved yet: it needs {status.spam_needed} more spam in Junk."
+        if status.ham_needed:
+            said = (
+                f"No mail is moved yet: it needs {status.ham_needed} more ham."
+                " Mail that you answer, flag, or have read and kept for a week is ham."
+            )
         job.say(said)
         return {"moves": False, "said": said}
     result = vet_lessons(job)

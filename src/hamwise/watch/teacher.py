@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import groupby
 from sqlite3 import Row
+from typing import NamedTuple
 
 from hamwise.errors import TemporaryError
 from hamwise.filter.filter import record_of
@@ -33,8 +34,16 @@ _AT_ONCE = 250
 _SURELY_HAM = 0.02  # as a probability of spam
 # An own folder with more mail than this that looks like spam may be a Trash or a Junk folder.
 _FEW_DOUBTS, _MOST_DOUBTS_A_HAM = 3, 1 / 3
+_STRAY_SPAM = 0.02
 
 _Mail = list[tuple[Row, Letter]]
+
+
+class _Doubt(NamedTuple):
+    copy: Row
+    letter: Letter
+    verdict: Verdict
+    why: str
 
 
 class Teacher:
@@ -167,21 +176,13 @@ class Teacher:
     def _learn_due(self, mail: _Mail) -> None:
         """Of one folder."""
         folder, untaught = mail[0][0], self._untaught(mail)
-        doubted = {}
-        for copy, letter in untaught:
-            if self._needs_a_verdict(copy):
-                verdict = self._verdict(letter)
-                if why := self._doubt(copy, letter, verdict):
-                    doubted[copy["id"]] = copy, letter, verdict, why
+        judged = [(c, it, self._verdict(it)) for c, it in untaught if self._needs_a_verdict(c)]
+        doubts = [_Doubt(*it, why) for it in judged if (why := self._doubt(*it))]
         if folder["role"] == Role.OTHER:
-            backlog = [it[1] for it in doubted.values() if it[0]["signs"] & Sign.BACKLOG]
-            if len(backlog) > _FEW_DOUBTS and are_unlike_junk(
-                self._filter, self._job.user, backlog
-            ):
-                doubted = {n: it for n, it in doubted.items() if not it[0]["signs"] & Sign.BACKLOG}
+            doubts = self._doubts_in_own_folder(judged, doubts)
             with self._memory.db as db:
                 update = "UPDATE folders SET ham = ham + ?, doubts = doubts + ? WHERE id = ?"
-                db.execute(update, (len(mail) - len(doubted), len(doubted), folder["folder"]))
+                db.execute(update, (len(mail) - len(doubts), len(doubts), folder["folder"]))
             if self._is_doubtful(folder["folder"]):
                 place = self._job.place(folder)
                 self._job.say_once(
@@ -189,15 +190,34 @@ class Teacher:
                     " Name that folder with --ignore if it is a Trash, or else with --archive."
                 )
                 untaught = [it for it in untaught if it[0]["flags"] & Flags.VALUED]
-                doubted = dict(list(doubted.items())[:_FEW_DOUBTS])
-        for review in doubted.values():
-            self._review(*review)
+                doubts = doubts[:_FEW_DOUBTS]
+        for doubt in doubts:
+            self._review(*doubt)
+        doubted = {doubt.copy["id"] for doubt in doubts}
         by_how: dict[str, _Mail] = defaultdict(list)
         for copy, letter in untaught:
             if copy["id"] not in doubted:
                 by_how[_how(copy)].append((copy, letter))
         for how, some in by_how.items():
             self._learn(some, how)
+
+    def _doubts_in_own_folder(
+        self, judged: list[tuple[Row, Letter, Verdict]], doubts: list[_Doubt]
+    ) -> list[_Doubt]:
+        """Spam among a folder's first mail makes all that leans that way one question.
+
+        Either it is a kind of good mail that is new to the filter, such as receipts, or the folder
+        is a Trash, in which a young filter is sure of only a part of the spam.
+        """
+        first = [it for it in judged if it[0]["signs"] & Sign.BACKLOG]
+        later = [doubt for doubt in doubts if not doubt.copy["signs"] & Sign.BACKLOG]
+        if len(doubts) - len(later) <= max(1, _STRAY_SPAM * len(first)):
+            return doubts
+        leaning = [_Doubt(*it, LOOKS_LIKE_SPAM) for it in first if it[2].score > 0]
+        letters = [doubt.letter for doubt in leaning]
+        if len(letters) > _FEW_DOUBTS and are_unlike_junk(self._filter, self._job.user, letters):
+            return later
+        return later + leaning
 
     def _needs_a_verdict(self, copy: Row) -> bool:
         """The first lessons are not judged by the few that happened to come before them."""
