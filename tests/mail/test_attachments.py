@@ -85,8 +85,9 @@ def test_a_big_attachment_does_not_outweigh_the_body():
     salt = b" ".join(Body(skim(p.read_bytes())).text for p in examples if p.parent.name == "ham")
     with Filter.scratch() as filter:
         filter.learn_many((path.read_bytes(), path.parent.name) for path in examples)
-        plain, salted = (with_attached(PITCH, ("text/plain", "a", it)) for it in ("", salt))
-        assert filter.classify(salted).label == filter.classify(plain).label == "spam"
+        for size in (0, 300, len(salt)):
+            salted = with_attached(PITCH, ("text/plain", "a", salt[:size]))
+            assert filter.classify(salted).label == "spam"
 
 
 @pytest.mark.parametrize(

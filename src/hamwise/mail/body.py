@@ -75,14 +75,22 @@ def _with_attached(body: bytes, letter: Letter, links: list[bytes]) -> bytes:
             texts.append(text)
     if not texts:
         return body
-    room = _BESIDE_A_NOTE if len(body) < _COVER_NOTE else _BESIDE_A_BODY
-    if len(body) >= _COVER_NOTE and sum(map(len, texts)) > room:
-        room = min(room, len(body) // 4)
+    room = _room(len(body), sum(map(len, texts)))
     kept = [body]
     for place, text in enumerate(sorted(texts, key=len)):  # what one leaves over, the next may use
         kept.append(text[: room // (len(texts) - place)].decode("utf-8", "ignore").encode())
         room -= len(kept[-1])
     return tidy(b" ".join(kept))
+
+
+@cython.cfunc
+def _room(body: int, attached: int) -> int:
+    """A short attachment may be the whole pitch. The start of a long one would only dilute it."""
+    if body < _COVER_NOTE:
+        return _BESIDE_A_NOTE
+    return (
+        attached if attached <= min(body + 80, _BESIDE_A_BODY) else min(body // 4, _BESIDE_A_BODY)
+    )
 
 
 @cython.cfunc
