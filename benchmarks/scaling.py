@@ -19,7 +19,9 @@ _FEW = 10
 _TINY, _ORDINARY, _LONGER = 200, 1500, 5000  # bytes of text
 _CUT_OFF = 30  # seconds
 # Ten times the work may take this many times the time, and the memory.
-_IN_PROPORTION, _FLAT = 11, 1.25
+_IN_PROPORTION, _FLAT = 10, 1.25
+# An online run may take a little longer, for the rebuilds after each pruning.
+_ONLINE = 11
 
 #: By job; None where the command failed.
 Column = dict[str, Cost | None]
@@ -184,7 +186,7 @@ def _lab(folder: Path, sizes: Sizes) -> Iterator[str]:
         costs[f"{count:,} messages"] = watched(online, limit=4 * _CUT_OFF)
     yield f"`eval online` on distinct messages with {_ORDINARY:,} bytes of text; one run each."
     yield "Once a class passes the journal's limit, each pruning costs a rebuild."
-    yield _growth(costs)
+    yield _growth(costs, _ONLINE)
 
 
 def _mbox(folder: Path, sizes: Sizes) -> Iterator[str]:
@@ -205,16 +207,16 @@ def _mbox(folder: Path, sizes: Sizes) -> Iterator[str]:
     yield _growth(classifying)
 
 
-def _growth(costs: dict[str, Cost]) -> str:
+def _growth(costs: dict[str, Cost], most: int = _IN_PROPORTION) -> str:
     small, big = costs.values()
     time, memory = big.seconds / small.seconds, big.megabytes / small.megabytes
     times = [duration(small.seconds), "over " * big.stopped + duration(big.seconds)]
     peaks = [f"{cost.megabytes:.0f} MB" for cost in (small, big)]
-    in_time = met(time <= _IN_PROPORTION and not big.stopped)
+    in_time = met(time <= most and not big.stopped)
     return table(
         ["", *costs, "Ratio", "Target", "Met"],
         [
-            ["Time", *times, f"{time:.1f}", f"in proportion: at most {_IN_PROPORTION}", in_time],
+            ["Time", *times, f"{time:.1f}", f"in proportion: at most {most}", in_time],
             ["Memory", *peaks, f"{memory:.2f}", f"flat: at most {_FLAT}", met(memory <= _FLAT)],
         ],
     )
