@@ -95,3 +95,6 @@ def test_the_remembered_settings_never_outlive_the_file(home):
     assert b"X-Spam-Status" not in verdict()
     configure(home, "headers = 3")
     assert b"X-Hamwise: error" in verdict()
+    (home / "config.toml").unlink()
+    assert b"X-Spam-Status" in verdict()
+    assert b"own" not in remembered.read_bytes()

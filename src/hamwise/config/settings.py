@@ -92,12 +92,14 @@ def _read(home: str, remember: bool) -> Settings:
         with open(path, "rb") as file:
             content = file.read()
     except FileNotFoundError:
-        return Settings()
+        content, remember = b"", False
     try:
         with open(os.path.join(home, *_PARSED), "rb") as file:
             checksum, parsed = file.read(8), file.read()
         remember = True  # an outdated copy may hold an old password
     except OSError:
+        if not content:
+            return Settings()
         checksum = parsed = b""
     try:
         if checksum == xxh3_64_digest(content + parsed):
