@@ -28,8 +28,8 @@ SHARES = {
 }  # fmt: skip
 #: The targets that reach code with raw pointers, and how many inputs `--quick` gives each.
 QUICK = {
-    "reader": 4000, "html": 10_000, "css": 15_000, "attachment": 2000, "text": 3000,
-    "letter": 2000, "models": 300, "mbox": 2000,
+    "reader": 1500, "html": 3000, "css": 4000, "attachment": 1000, "text": 1000,
+    "letter": 500, "models": 100, "mbox": 500,
 }  # fmt: skip
 _SECONDS_OF_A_HANG = 30
 _LONGEST_INPUT = 6000

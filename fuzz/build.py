@@ -13,7 +13,7 @@ from pathlib import Path
 REPOSITORY = Path(__file__).resolve().parents[1]
 WORK = REPOSITORY / "build" / "fuzz"
 _ATHERIS = WORK / "atheris"
-_KINDS = ("*.py", "*.pxd", "*.jsonl", "*.json", "*.txt", "*.css")
+_BUILT = (".so", ".pyc")
 _SANITIZERS = "-fsanitize=address,array-bounds,fuzzer-no-link -fsanitize-trap=array-bounds"
 
 
@@ -50,7 +50,8 @@ def prepare(quick: bool = False) -> dict[str, str]:
 def _copy_sources(folder: Path) -> None:
     """Unchanged files keep their times, so that they are not compiled again."""
     sources = [REPOSITORY / name for name in ("setup.py", "pyproject.toml", "README.md", "LICENSE")]
-    sources += [path for kind in _KINDS for path in (REPOSITORY / "src").rglob(kind)]
+    package = (REPOSITORY / "src" / "hamwise").rglob("*")
+    sources += [path for path in package if path.is_file() and path.suffix not in _BUILT]
     for source in sources:
         copy = folder / source.relative_to(REPOSITORY)
         if not (copy.exists() and filecmp.cmp(source, copy, shallow=False)):

@@ -123,7 +123,8 @@ def _unpacked(
                 if member and message.stray and not message.refused:
                     stray, strays = stray or message, strays + 1
                     continue
-                message.letter.former_digest = former or message.letter.former_digest
+                if former and not message.number:
+                    message.letter.former_digest = former
                 is_empty = False
                 yield message
             is_empty &= bool(member)
