@@ -26,8 +26,8 @@ lint: .venv/developing
 bench: .venv/developing ## accuracy and speed beside the peers; rewrites docs/results.md
 	$(BIN)/python -m benchmarks $(ARGS)
 
-papers: .venv/developing ## both papers' experiments
-	$(BIN)/python -m benchmarks papers $(ARGS)
+papers: .venv/developing ## both papers' experiments; rewrites docs/papers.md
+	$(BIN)/python -m benchmarks.papers $(ARGS)
 
 fuzz: .venv/developing ## an hour of fuzzing the parsers
 	$(BIN)/python -m fuzz $(ARGS)
@@ -43,8 +43,10 @@ clean:
 	rm -rf .venv build dist src/*.egg-info
 	find src -name '*.so' -delete
 
+# An older pip writes a launcher that imports `re`, which slows each delivery by a tenth.
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --upgrade pip
 
 .venv/installed: pyproject.toml setup.py $(COMPILED) | $(BIN)/python
 	@echo "Compiling and installing hamwise in .venv; this takes a minute or two."
