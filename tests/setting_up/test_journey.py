@@ -171,6 +171,17 @@ def test_the_longest_way_takes_four_answers(machine, provider, email):
     assert not any("thunderbird" in page for page in provider.web.asked)
 
 
+def test_removing_spares_other_users_and_lessons_that_are_in_use(machine, maildir, url):
+    machine.run("setup", maildir.settle_in().address, *QUIETLY)
+    machine.run("setup", url, *QUIETLY, "--user", "Ann", stdin=PASSWORD)
+    machine.run("setup", "--remove", "--user", "ann")
+    assert machine.mailboxes() == [{"address": maildir.address}]
+    with machine.terminal("watch") as terminal:
+        terminal.expect("Learnt 30 ham")
+        assert "in use" in machine.run("setup", "--remove", "--delete-lessons", "--yes", status=1)
+    assert '"ham": 30' in machine.run("status", "--json")
+
+
 def test_no_means_no(machine, maildir):
     assert "Nothing was changed" in machine.run("setup", maildir.address, stdin="n\n", status=1)
     assert "--yes" in machine.run("setup", maildir.address, status=2)
@@ -216,6 +227,7 @@ def test_a_signal_while_it_installs_takes_all_back(machine, url, maildir):
         ([], "address is needed"),
         (["--remove", "robin@example.org"], "not saved"),
         (["--delete-lessons"], "--remove"),
+        (["--remove", "--delete-lessons", "--user", "ann"], "everybody's"),
     ],
 )
 def test_a_wrong_call_is_one_sentence(machine, words, cause):

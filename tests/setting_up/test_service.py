@@ -36,7 +36,7 @@ def test_each_home_has_its_own_service_and_other_units_are_left_alone(machine, m
     for home in ("one", "two"):
         machine.run("--home", home, "setup", maildir.address, "--yes")
     assert len(machine.services()) == 2
-    assert "Nothing is set up" in machine.run("setup", "--remove")
+    assert "nothing to remove" in machine.run("setup", "--remove")
     for home in ("one", "two"):
         machine.run("--home", home, "setup", "--remove", "--delete-lessons", "--yes")
     assert machine.files() == before and (machine.state / "linger").exists()

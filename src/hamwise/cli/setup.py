@@ -54,8 +54,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     request, dialogue = _request(arguments), Dialogue(arguments.yes)
     typed = (arguments.address or "").strip()
-    if arguments.delete_lessons and (typed or not arguments.remove):
-        raise UsageError("All mailboxes share the lessons: give setup --remove --delete-lessons.")
+    if arguments.delete_lessons and (typed or arguments.user or not arguments.remove):
+        raise UsageError(
+            "--delete-lessons deletes everybody's, so it goes with --remove and no address or user."
+        )
     if arguments.address is not None and not typed:  # such as a script's variable that is not set
         raise UsageError("The address is empty.")
     for number in STOP_SIGNALS:

@@ -12,7 +12,7 @@ from hamwise.setup.request import Request, saved_address
 from hamwise.setup.service import service_of
 from hamwise.setup.undo import uninterrupted
 from hamwise.store import HOME_PATTERNS
-from hamwise.store.heartbeat import retire
+from hamwise.store.heartbeat import is_running, retire, states
 from hamwise.watch import memory
 from hamwise.watch.account import Account
 from hamwise.watch.saved import is_same, spelling
@@ -20,15 +20,10 @@ from hamwise.watch.vault import Vault
 
 
 def remove(typed: str, delete_lessons: bool, request: Request, dialogue: Dialogue) -> None:
-    """Without an address, all. No mail is touched."""
+    """Without an address, all, or all of one user. No mail is touched."""
     home, service = request.home, service_of(request.home)
-    saved = going = [table["address"] for table in request.settings.mailboxes]
-    if typed:
-        if not (meant := saved_address(typed, request.settings)):
-            raise UsageError(
-                f"That mailbox is not saved; the saved are: {', '.join(saved) or 'none'}."
-            )
-        going = [address for address in saved if is_same(address, meant)]
+    saved = [table["address"] for table in request.settings.mailboxes]
+    going = _chosen(typed, saved, request)
     if delete_lessons:
         if request.settings.journal:
             raise UsageError("The lessons are in a database that others may share: drop it there.")
@@ -42,17 +37,31 @@ def remove(typed: str, delete_lessons: bool, request: Request, dialogue: Dialogu
         for address in going:
             settings_file.remove(home, address)
             notes += _delete_secrets(home, address)
-        if service.is_installed and service.is_available():
+        if going and service.is_installed and service.is_available():
             service.start()
-        for address in going:
-            retire(home, "watch", spelling(address))
         if delete_lessons:
             _delete_lessons(Path(home))
             notes.append("Deleted the lessons and the history.")
         elif notes:
             notes.append(f"The lessons are kept in {home}.")
-    for note in notes or [f"Nothing is set up in {home}."]:
+        for address in going:
+            retire(home, "watch", spelling(address))
+    for note in notes or [f"There is nothing to remove in {home}."]:
         dialogue.say(note)
+
+
+def _chosen(typed: str, saved: list[str], request: Request) -> list[str]:
+    settings = request.settings
+    if not typed:
+        user = settings.user(request.fields.get("user"))
+        return [
+            it["address"]
+            for it in settings.mailboxes
+            if user in ("", settings.user(it.get("user")))
+        ]
+    if not (meant := saved_address(typed, settings)):
+        raise UsageError(f"That mailbox is not saved; the saved are: {', '.join(saved) or 'none'}.")
+    return [address for address in saved if is_same(address, meant)]
 
 
 def _delete_secrets(home: str, address: str) -> list[str]:
@@ -66,6 +75,11 @@ def _delete_secrets(home: str, address: str) -> list[str]:
 
 def _delete_lessons(home: Path) -> None:
     """Only what hamwise made, since any folder may have been named as the home."""
+    if any(is_running(str(home), stem) for stem in states(str(home))):
+        raise HamwiseError(
+            f"The mailboxes are removed, but the lessons in {home} are in use: stop the hamwise"
+            " that still runs, and try again."
+        )
     for path in [path for name in (*HOME_PATTERNS, memory.FOLDER) for path in home.glob(name)]:
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
