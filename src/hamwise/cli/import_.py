@@ -45,9 +45,9 @@ def run(arguments: argparse.Namespace) -> int:
         filter.classify(b"")  # builds the model now, so that the first mail does not wait
         exceeded = {
             setting
-            for owner, head in filter.journal.totals_by_owner().items()
+            for owner, totals in filter.journal.totals_by_owner().items()
             for setting in ["max_lessons" if owner == SHARED else "max_user_lessons"]
-            if max(head.ham, head.spam) > getattr(filter.settings, setting)
+            if max(totals.ham, totals.spam) > getattr(filter.settings, setting)
         }
     print(f"Imported {tally[NEW]} new, {tally[CORRECTED]} corrected, {tally[KNOWN]} already known.")
     for setting in sorted(exceeded):

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import chain
 
 from hamwise.cli.progress import counted
 from hamwise.errors import HamwiseError
+from hamwise.filter import Filter
 from hamwise.filter.safe_senders import note_sent
 from hamwise.mail.mailboxes.messages import messages
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from hamwise.filter import Filter
 
 
 def learn_sent(filter: Filter, paths: Sequence[str], user: str | None) -> str:

@@ -47,16 +47,23 @@ def _remove(filter: Filter, name: str) -> None:
 
 
 def _list(filter: Filter, as_json: bool) -> None:
-    heads = sorted(filter.journal.totals_by_owner().items())
-    users = [(user, head) for user, head in heads if user != SHARED and head.ham + head.spam]
+    owners = sorted(filter.journal.totals_by_owner().items())
+    users = [
+        (user, totals) for user, totals in owners if user != SHARED and totals.ham + totals.spam
+    ]
     trusted = set(map(filter.settings.user, filter.settings.trusted_users))
     if not as_json:
         print("   Ham    Spam  Last lesson  User" if users else "No user has lessons of their own.")
-    for user, head in users:
+    for user, totals in users:
         if as_json:
-            counts = {"user": user, "ham": head.ham, "spam": head.spam, "last_lesson": head.time}
-            print(json.dumps({**counts, "trusted": user in trusted, "judged": head.judged}))
+            counts = {
+                "user": user,
+                "ham": totals.ham,
+                "spam": totals.spam,
+                "last_lesson": totals.time,
+            }
+            print(json.dumps({**counts, "trusted": user in trusted, "judged": totals.judged}))
             continue
-        notes = " (trusted)" * (user in trusted) + " (no verdict yet)" * (not head.judged)
-        last = datetime.fromtimestamp(head.time)
-        print(f"{head.ham:6}  {head.spam:6}  {last:%Y-%m-%d}   {printable(user)}{notes}")
+        notes = " (trusted)" * (user in trusted) + " (no verdict yet)" * (not totals.judged)
+        last = datetime.fromtimestamp(totals.time)
+        print(f"{totals.ham:6}  {totals.spam:6}  {last:%Y-%m-%d}   {printable(user)}{notes}")

@@ -12,6 +12,7 @@ from hamwise.filter.judge import Judge
 from hamwise.filter.models import Models
 from hamwise.mail.letter import Letter
 from hamwise.mail.skimmer import letter_of_text, skim
+from hamwise.store.heading import lesson_heading
 from hamwise.store.journal import KNOWN, Record
 from hamwise.verdict import HAM, SPAM
 
@@ -247,7 +248,7 @@ class Filter:
 def record_of(raw: Mail, label: str) -> Record:
     """A lesson in its stored form."""
     letter = letter_of(raw)
-    return Record(letter.digest, is_spam_label(label), letter.pack())
+    return Record(letter.digest, is_spam_label(label), letter.pack(), None, lesson_heading(letter))
 
 
 def letter_of(raw: Mail) -> Letter:

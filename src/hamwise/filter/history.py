@@ -1,11 +1,12 @@
 """`Filter.history`: the verdicts that were recorded."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
 from hamwise.config import Settings
-from hamwise.errors import HamwiseError
+from hamwise.errors import HamwiseError, TemporaryError
 from hamwise.mail.letter import Letter
 from hamwise.store.database import Database
 from hamwise.store.heading import terms_of
@@ -166,8 +167,10 @@ class History:
         return len(ids)
 
     def _current(self) -> Database:
-        if self._recorder.exists():
-            with suppress(HamwiseError, OSError):  # a read-only home still shows what it has
+        # A home that is read-only or full still shows what its history has.
+        home = self._recorder.home
+        if home and self._recorder.exists() and os.access(home, os.W_OK, effective_ids=True):
+            with suppress(TemporaryError):
                 self._recorder.catch_up()
         return self._recorder.tables.database
 

@@ -10,7 +10,7 @@ from hamwise.filter.models import Models
 from hamwise.mail.letter import Letter
 from hamwise.store import lessons
 from hamwise.store.history.recorder import Recorder
-from hamwise.store.lesson_rows import head_of
+from hamwise.store.lesson_rows import summary_of
 from hamwise.store.lessons import Lesson, Teacher, Undone
 from hamwise.store.records import key_of
 from hamwise.verdict import HAM, SPAM
@@ -107,11 +107,11 @@ class Lessons:
     def _tell_history(self, undone: Undone) -> None:
         owners = {key_of(owner): owner for owner in undone.owners}
         taught: dict[tuple[str, str], list[bytes]] = {}
-        for head in map(head_of, undone.rows):
-            if (owner := owners.get(head.owner)) is not None:
-                spam = self._journal.is_spam(owner, head.digest)
+        for summary in map(summary_of, undone.rows):
+            if (owner := owners.get(summary.owner)) is not None:
+                spam = self._journal.is_spam(owner, summary.digest)
                 label = "" if spam is None else SPAM if spam else HAM
-                taught.setdefault((owner, label), []).append(head.digest)
+                taught.setdefault((owner, label), []).append(summary.digest)
         # The shared model's first, since its word is on every user's rows.
         for (owner, label), digests in sorted(taught.items()):
             self._recorder.note_taught(owner, label, digests)

@@ -43,14 +43,17 @@ class Teaching:
             digests: dict[str, list[bytes]] = {HAM: [], SPAM: []}
             lessons = []
             for given in batch:
-                letter = Letter.unpack(given.letter)
-                if is_gtube(letter):  # it is spam by its string, and would teach its other words
-                    tally[KNOWN] += 1
-                    continue
-                digest = self.digest_of(letter, owner) if letter.former_digest else given.digest
-                lessons.append(record := Record(digest, given.spam, given.letter, given.time))
+                record = Record(given.digest, given.spam, given.letter, given.time, given.heading)
+                if not record.heading:
+                    letter = Letter.unpack(record.letter)
+                    if is_gtube(letter):  # its string makes it spam, and not its other words
+                        tally[KNOWN] += 1
+                        continue
+                    if letter.former_digest:
+                        record.digest = self.digest_of(letter, owner)
+                    record.heading = b"\n".join(heading_of(letter))
                 record.by, record.how, record.bulk = teacher, how, bulk
-                record.heading = heading_of(letter)
+                lessons.append(record)
                 digests[SPAM if given.spam else HAM].append(given.digest)
             outcomes = journal.add(owner, lessons, limit, share_after) if lessons else []
             for outcome in outcomes:

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import _sqlite3 as sqlite3  # all of `sqlite3` but its date adapters, which are slow to import
 import os
+from collections.abc import Iterable, Iterator
 
 from hamwise.errors import TemporaryError
 from hamwise.store.journal import Record, batches
 from hamwise.store.order import interleaved
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
 
 
 class Batch:
@@ -22,7 +19,7 @@ class Batch:
         self._held.executescript(
             "PRAGMA page_size = 32768; PRAGMA journal_mode = OFF; PRAGMA secure_delete = OFF;"
             " CREATE TABLE names (digest BLOB, spam INTEGER, source BLOB);"
-            " CREATE TABLE letters (letter BLOB)"
+            " CREATE TABLE letters (heading BLOB, letter BLOB)"
         )
 
     def fill(self, lessons: Iterable[tuple[Record, str]]) -> list[str]:
@@ -31,8 +28,8 @@ class Batch:
             for some in batches(lessons, lambda lesson: len(lesson[0].letter)):
                 names = [(r.digest, r.spam, os.fsencode(source)) for r, source in some]
                 self._held.executemany("INSERT INTO names VALUES (?, ?, ?)", names)
-                letters = [(record.letter,) for record, _ in some]
-                self._held.executemany("INSERT INTO letters VALUES (?)", letters)
+                letters = [(record.heading, record.letter) for record, _ in some]
+                self._held.executemany("INSERT INTO letters VALUES (?, ?)", letters)
             self._held.executescript(
                 "CREATE TABLE both AS SELECT digest, min(source) AS source FROM names"
                 " GROUP BY digest HAVING min(spam) < max(spam);"
@@ -50,12 +47,12 @@ class Batch:
         return interleaved(self._of_class(False), ham, self._of_class(True), spam)
 
     def _of_class(self, spam: bool) -> Iterator[Record]:
-        for digest, letter in self._held.execute(
-            "SELECT digest, letter FROM names CROSS JOIN letters ON letters.rowid = names.rowid"
-            " WHERE spam = ? ORDER BY names.rowid",
+        for digest, heading, letter in self._held.execute(
+            "SELECT digest, heading, letter FROM names CROSS JOIN letters"
+            " ON letters.rowid = names.rowid WHERE spam = ? ORDER BY names.rowid",
             (spam,),
         ):
-            yield Record(digest, spam, letter)
+            yield Record(digest, spam, letter, None, heading)
 
     def __enter__(self) -> Batch:
         return self

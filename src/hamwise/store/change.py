@@ -10,7 +10,7 @@ from typing import Any
 
 from hamwise.store.database import Database
 from hamwise.store.junked import weigh_lessons
-from hamwise.store.lesson_rows import HEAD, TABLES, Head, head_of, row_of
+from hamwise.store.lesson_rows import SUMMARY, TABLES, Summary, row_of, summary_of
 from hamwise.store.records import (
     AGREEMENT,
     CORRECTED,
@@ -41,7 +41,7 @@ class Change:
         database.run("UPDATE counter SET tick = tick + 1")
         self.tick: int = database.rows("SELECT tick FROM counter")[0][0]
         #: The lessons that came into force or left it, by number; and the numbers of the deleted.
-        self.moved: dict[int, Head] = {}
+        self.moved: dict[int, Summary] = {}
         self.deleted: set[int] = set()
         #: The keys of the senders whose lessons or standing changed.
         self.senders: set[int] = set()
@@ -54,9 +54,9 @@ class Change:
         """Store lessons with their owners. With `older_too`, a correction may be the older one."""
         self.name({name for owner, record in lessons for name in (owner, record.by)})
         messages = [(key_of(owner), record.digest) for owner, record in lessons]
-        before = {(it.owner, it.digest): it for it in self.heads("lessons", messages)}
-        others: dict[tuple[int, bytes], list[Head]] = {}
-        for it in self.heads("inactive", list(before) if older_too else messages):
+        before = {(it.owner, it.digest): it for it in self.find("lessons", messages)}
+        others: dict[tuple[int, bytes], list[Summary]] = {}
+        for it in self.find("inactive", list(before) if older_too else messages):
             others.setdefault((it.owner, it.digest), []).append(it)
         after, rows, outcomes, confirmed = dict(before), [], [], []
         for message, (owner, record) in zip(messages, lessons, strict=True):
@@ -71,9 +71,9 @@ class Change:
             row = row_of(self.database, self._next_number(), owner, record)
             rows.append(row)
             if outcome == KNOWN:
-                others.setdefault(message, []).append(head_of(row))
+                others.setdefault(message, []).append(summary_of(row))
             else:
-                after[message] = head_of(row)
+                after[message] = summary_of(row)
         in_force = {it.number for it in after.values()}
         self._move([it for it in before.values() if it.number not in in_force], "inactive")
         self.database.insert("inactive", [row for row in rows if row[0] not in in_force])
@@ -102,39 +102,39 @@ class Change:
             name for (name,) in self.database.among("SELECT name FROM names WHERE key IN", keys)
         }
 
-    def heads(self, table: str, messages: Iterable[tuple[int, bytes]]) -> list[Head]:
+    def find(self, table: str, messages: Iterable[tuple[int, bytes]]) -> list[Summary]:
         """The rows that a table has for these pairs of an owner's key and a digest."""
         digests: dict[int, set[bytes]] = {}
         for owner, digest in messages:
             digests.setdefault(owner, set()).add(digest)
-        query = f"SELECT {HEAD} FROM {table} WHERE owner = ? AND digest IN"
+        query = f"SELECT {SUMMARY} FROM {table} WHERE owner = ? AND digest IN"
         return [
-            Head._make(row)
+            Summary._make(row)
             for owner, theirs in digests.items()
             for row in self.database.among(query, sorted(theirs), owner)
         ]
 
-    def select(self, table: str, condition: str, *values: object) -> list[Head]:
-        query = f"SELECT {HEAD} FROM {table} WHERE {condition}"
-        return list(map(Head._make, self.database.rows(query, values)))
+    def select(self, table: str, condition: str, *values: object) -> list[Summary]:
+        query = f"SELECT {SUMMARY} FROM {table} WHERE {condition}"
+        return list(map(Summary._make, self.database.rows(query, values)))
 
-    def forget(self, heads: Sequence[Head]) -> None:
+    def forget(self, summaries: Sequence[Summary]) -> None:
         """Delete lessons that are in force, with all that they overrode."""
-        self.delete("inactive", self.heads("inactive", [(it.owner, it.digest) for it in heads]))
-        self.delete("lessons", heads)
+        self.delete("inactive", self.find("inactive", [(it.owner, it.digest) for it in summaries]))
+        self.delete("lessons", summaries)
 
-    def delete(self, table: str, heads: Sequence[Head]) -> None:
-        numbers = [it.number for it in heads]
+    def delete(self, table: str, summaries: Sequence[Summary]) -> None:
+        numbers = [it.number for it in summaries]
         self.database.among(f"DELETE FROM {table} WHERE number IN", numbers)
         self.deleted.update(numbers)
         if table == "lessons":
-            self.count(heads, -1)
+            self.count(summaries, -1)
 
     def elect(self, messages: Sequence[tuple[int, bytes]]) -> int:
         """Put in force what the remaining lessons on these messages come to. Counts those."""
-        in_force = set(self.heads("lessons", messages))
-        winners: dict[tuple[int, bytes], Head] = {}
-        for it in sorted([*in_force, *self.heads("inactive", messages)]):
+        in_force = set(self.find("lessons", messages))
+        winners: dict[tuple[int, bytes], Summary] = {}
+        for it in sorted([*in_force, *self.find("inactive", messages)]):
             earlier = winners.get((it.owner, it.digest))
             if earlier is None or earlier.spam != it.spam:
                 winners[it.owner, it.digest] = it
@@ -156,10 +156,10 @@ class Change:
                 surplus = count - limit + (limit - count) % (limit // 2)
                 self.forget(self.select("lessons", order, key_of(owner), spam, surplus))
 
-    def count(self, heads: Sequence[Head], sign: int) -> None:
+    def count(self, summaries: Sequence[Summary], sign: int) -> None:
         """Add lessons that came into force to their owners' totals; with -1, take them off."""
-        by_owner: dict[int, list[Head]] = {}
-        for it in heads:
+        by_owner: dict[int, list[Summary]] = {}
+        for it in summaries:
             by_owner.setdefault(it.owner, []).append(it)
         for owner, theirs in by_owner.items():
             query = "SELECT ham, spam, fingerprint, time FROM owners WHERE owner = ?"
@@ -175,8 +175,8 @@ class Change:
                     *(fingerprint((), total), max(when, *(it.time for it in theirs)), self.tick),
                 ),
             )
-        self.moved.update((it.number, it) for it in heads)
-        self.senders.update(it.sender for it in heads)
+        self.moved.update((it.number, it) for it in summaries)
+        self.senders.update(it.sender for it in summaries)
 
     def note_removal(self) -> None:
         """Have every daemon read all owners and senders again: it hears only of new rows."""
@@ -202,7 +202,7 @@ class Change:
         originals.update(self.database.among(query, sorted(numbers)))
         messages = [(key_of(SHARED), digest) for _, digest in originals]
         for table in TABLES:
-            copies = [it for it in self.heads(table, messages) if it.how == AGREEMENT]
+            copies = [it for it in self.find(table, messages) if it.how == AGREEMENT]
             self.delete(table, [it for it in copies if (it.teacher, it.digest) in originals])
         self.elect(messages)
 
@@ -220,7 +220,7 @@ class Change:
             record.by, record.how = user, AGREEMENT
         # Users never overrule what the shared model was taught directly.
         messages = [(key_of(SHARED), record.digest) for record in records]
-        taught = {it.digest for it in self.heads("lessons", messages) if it.how != AGREEMENT}
+        taught = {it.digest for it in self.find("lessons", messages) if it.how != AGREEMENT}
         self.add([(SHARED, record) for record in records if record.digest not in taught])
 
     def _next_number(self) -> int:
@@ -228,16 +228,16 @@ class Change:
         self._unused = False
         return self.tick
 
-    def _move(self, heads: Sequence[Head], target: str) -> None:
+    def _move(self, summaries: Sequence[Summary], target: str) -> None:
         source = "inactive" if target == "lessons" else "lessons"
-        numbers = [it.number for it in heads]
+        numbers = [it.number for it in summaries]
         self.database.among(f"INSERT INTO {target} SELECT * FROM {source} WHERE number IN", numbers)
         self.database.among(f"DELETE FROM {source} WHERE number IN", numbers)
-        self.count(heads, 1 if target == "lessons" else -1)
+        self.count(summaries, 1 if target == "lessons" else -1)
 
 
 def _outcome(
-    record: Record, earlier: Head | None, known: list[Head], older_too: bool
+    record: Record, earlier: Summary | None, known: list[Summary], older_too: bool
 ) -> tuple[str, bool]:
     """A lesson's outcome, and whether to store it. `known` are all the others on its message."""
     if not record.active:

@@ -27,7 +27,8 @@ def check_journal(journal: Journal) -> int:
         for _ in frozen.lessons("inactive"):
             pass  # reading them verifies them
         stored = {
-            owner: [h.ham, h.spam, h.fingerprint] for owner, h in frozen.totals_by_owner().items()
+            owner: [it.ham, it.spam, it.fingerprint]
+            for owner, it in frozen.totals_by_owner().items()
         }
         if counted != {owner: sums for owner, sums in stored.items() if any(sums)}:
             raise database.damaged("its lessons differ from its totals")

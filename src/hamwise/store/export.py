@@ -15,7 +15,7 @@ from typing import IO, Any
 
 from hamwise.errors import HamwiseError
 from hamwise.mail.letter import Letter
-from hamwise.store.heading import heading_of
+from hamwise.store.heading import lesson_heading
 from hamwise.store.journal import Journal, Record, batches
 from hamwise.store.migration import crowded
 from hamwise.store.records import ALLOWED, BLOCKED, JUNKED, OWN, WRITTEN_TO
@@ -184,5 +184,5 @@ def _checked(item: Item) -> Item:
         item["record"] = record = Record(digest, item["label"] == SPAM, letter, item["time"])
         record.by, record.how, record.bulk = item["by"], item["how"], item["bulk"]
         record.active = item["kind"] == "lesson"
-        record.heading = heading_of(Letter.unpack(letter))
+        record.heading = lesson_heading(Letter.unpack(letter))
     return item

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from hamwise.mail.addresses import LONGEST_ADDRESS
 from hamwise.mail.fields import addresses, subject_text
+from hamwise.mail.gtube import is_gtube
 from hamwise.mail.reader import excerpt_of
 
 TYPE_CHECKING = False
@@ -21,6 +22,11 @@ def heading_of(letter: Letter) -> tuple[bytes, bytes]:
     if not senders:
         return b"", (subject or excerpt_of(letter).text[:_START_OF_A_TEXT])[:_LONGEST_SUBJECT]
     return senders[0][:LONGEST_ADDRESS], subject[:_LONGEST_SUBJECT]
+
+
+def lesson_heading(letter: Letter) -> bytes:
+    """The sender and the subject as two lines; nothing if teaching must see the letter."""
+    return b"" if letter.former_digest or is_gtube(letter) else b"\n".join(heading_of(letter))
 
 
 def terms_of(search: str) -> list[str]:

@@ -96,8 +96,8 @@ class Journal:
         if not self.database.exists():
             return 0
         with self.changing() as change:
-            found = change.heads("lessons", [(key_of(owner), digest) for digest in digests])
-            dropped = [head for head in found if spam in (None, head.spam)]
+            found = change.find("lessons", [(key_of(owner), digest) for digest in digests])
+            dropped = [summary for summary in found if spam in (None, summary.spam)]
             change.forget(dropped)
         return len(dropped)
 

@@ -12,7 +12,7 @@ from hamwise.store.records import Record, checksum_of, key_of
 TABLES = ("lessons", "inactive")
 
 
-class Head(NamedTuple):
+class Summary(NamedTuple):
     """The first columns of a lesson's row. Names and addresses stand as their keys."""
 
     number: int
@@ -26,7 +26,7 @@ class Head(NamedTuple):
     sender: int
 
 
-HEAD = ", ".join(Head._fields)
+SUMMARY = ", ".join(Summary._fields)
 
 
 def row_of(
@@ -35,10 +35,10 @@ def row_of(
     """A lesson's row. A stored `checksum` is carried over, so that damage still shows."""
     checksum = checksum_of(record.letter) if checksum is None else checksum
     try:
-        sender, subject = record.heading or heading_of(Letter.unpack(record.letter))
+        heading = record.heading or b"\n".join(heading_of(Letter.unpack(record.letter)))
     except ValueError:
-        sender = subject = b""  # whoever reads the letter reports that
-    heading = sender + b"\n" + subject
+        heading = b"\n"  # whoever reads the letter reports that
+    sender = heading.partition(b"\n")[0]
     return (
         *(number, key_of(owner), record.digest, int(record.spam), record.time, key_of(record.by)),
         *(record.how, int(record.bulk), key_of(plain_address(sender)), checksum),
@@ -46,5 +46,5 @@ def row_of(
     )
 
 
-def head_of(row: Sequence[Any]) -> Head:
-    return Head._make(row[: len(Head._fields)])
+def summary_of(row: Sequence[Any]) -> Summary:
+    return Summary._make(row[: len(Summary._fields)])

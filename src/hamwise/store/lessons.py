@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from hamwise.store.change import changing
 from hamwise.store.database import Database, chunks, places, where
 from hamwise.store.heading import terms_of
-from hamwise.store.lesson_rows import TABLES, Head, head_of
+from hamwise.store.lesson_rows import TABLES, Summary, summary_of
 from hamwise.store.records import AGREEMENT, key_of
 from hamwise.verdict import HAM, SPAM
 
@@ -118,28 +118,32 @@ def undo(database: Database, conditions: dict[str, object], numbers: Sequence[in
                 found = database.among(f"{query} AND number IN", numbers, *values)
             else:
                 found = database.rows(query, values)
-            change.delete(table, list(map(head_of, found)))
+            change.delete(table, list(map(summary_of, found)))
             rows += found
-        heads = list(map(head_of, rows))
-        restored = change.elect(_messages(heads))
+        summaries = list(map(summary_of, rows))
+        restored = change.elect(_messages(summaries))
         change.finish()
         owners = change.owners()
-    count = len(heads) if numbers else sum(head.how != AGREEMENT for head in heads) or len(heads)
+    count = (
+        len(summaries)
+        if numbers
+        else sum(summary.how != AGREEMENT for summary in summaries) or len(summaries)
+    )
     return Undone(count, restored, owners, rows)
 
 
 def redo(database: Database, undone: Undone, share_after: int) -> set[str]:
     """Put the rows back under their old numbers. Says whose models that changed."""
     with changing(database) as change:
-        heads = list(map(head_of, undone.rows))
-        present = {it.number for table in TABLES for it in change.heads(table, _messages(heads))}
+        summaries = list(map(summary_of, undone.rows))
+        present = {it.number for table in TABLES for it in change.find(table, _messages(summaries))}
         # A user who was removed meanwhile stays removed.
         query = "SELECT key FROM names WHERE key IN"
-        owners = {key for (key,) in database.among(query, sorted({it.owner for it in heads}))}
+        owners = {key for (key,) in database.among(query, sorted({it.owner for it in summaries}))}
         rows = [row for row in undone.rows if row[0] not in present and row[1] in owners]
         database.insert("inactive", rows)
         change.vote(rows, share_after)
-        change.elect(_messages(heads))
+        change.elect(_messages(summaries))
         change.finish()
         return change.owners()
 
@@ -197,5 +201,5 @@ def _against_the_others(taught: list[_Taught]) -> Counter[int]:
     return against
 
 
-def _messages(heads: Sequence[Head]) -> list[tuple[int, bytes]]:
-    return [(head.owner, head.digest) for head in heads]
+def _messages(summaries: Sequence[Summary]) -> list[tuple[int, bytes]]:
+    return [(summary.owner, summary.digest) for summary in summaries]

@@ -7,18 +7,15 @@ A change always tries for itself, so that it works as soon as the server is back
 from __future__ import annotations
 
 from _thread import RLock, get_ident, start_new_thread
+from collections.abc import Sequence
 from time import monotonic, sleep
+from typing import TYPE_CHECKING, Any
 
 from hamwise.errors import HamwiseError, MissingExtraError, TemporaryError, UsageError
-from hamwise.store.database import Database
+from hamwise.store.database import Database, Schema
+from hamwise.store.outage import Notice
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
-    from hamwise.store.database import Schema
-    from hamwise.store.outage import Notice
     from hamwise.store.postgres_link import Link
 
 # How long a silent server is waited for: by a filter that has mail waiting, and by any other.

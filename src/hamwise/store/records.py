@@ -36,7 +36,14 @@ class Record:
 
     __slots__ = ("active", "bulk", "by", "digest", "heading", "how", "letter", "spam", "time")
 
-    def __init__(self, digest: bytes, spam: bool, letter: bytes, when: int | None = None) -> None:
+    def __init__(
+        self,
+        digest: bytes,
+        spam: bool,
+        letter: bytes,
+        when: int | None = None,
+        heading: bytes = b"",
+    ) -> None:
         self.digest = digest
         self.spam = spam
         #: A packed `Letter`.
@@ -49,8 +56,8 @@ class Record:
         self.bulk = False
         #: False for one that was overridden, or that only repeats another teacher's.
         self.active = True
-        #: The letter's sender and subject, if they have been read already.
-        self.heading: tuple[bytes, bytes] | None = None
+        #: Its `lesson_heading`, if that is known, which spares unpacking the letter.
+        self.heading = heading
 
 
 class Totals:

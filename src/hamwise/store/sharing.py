@@ -15,7 +15,7 @@ from xxhash import xxh3_64_intdigest
 from hamwise.mail.letter import Letter
 from hamwise.mail.reader import excerpt_of
 from hamwise.store.database import Database
-from hamwise.store.lesson_rows import head_of
+from hamwise.store.lesson_rows import summary_of
 from hamwise.store.records import SHARED, key_of
 
 # Texts with 80% of their word pairs in common share a band 98 times in 100; with 20%, once.
@@ -30,10 +30,10 @@ _MOST_SHARED_A_TOPIC = 20
 
 def cast_votes(database: Database, rows: Sequence[Sequence[Any]], needed: int) -> None:
     votes = [
-        (topic, head.number, needed, 0)
+        (topic, summary.number, needed, 0)
         for row in rows
-        if (head := head_of(row)).owner != key_of(SHARED)
-        for topic in {head.sender, *_text_topics(Letter.unpack(row[-1]))} - {0}
+        if (summary := summary_of(row)).owner != key_of(SHARED)
+        for topic in {summary.sender, *_text_topics(Letter.unpack(row[-1]))} - {0}
     ]
     database.insert("votes", votes, "ON CONFLICT DO NOTHING")
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from hamwise.store.database import Schema
 
-_SECONDS_BETWEEN_LOOKS = 0.1
+_SECONDS_BETWEEN_CHECKS = 0.1
 _SMALL_BYTES = 4 << 20
 
 
@@ -51,7 +51,7 @@ class Sqlite(SqliteBase):
         # Reading has its own connection, so that no verdict waits for a lesson's disk write.
         self._reading = _Line() if path else self._writing
         self._writer = 0
-        self._turn: files.Folder | None = None
+        self._folder_lock: files.Folder | None = None
 
     def exists(self) -> bool:
         return self._file.exists()
@@ -75,7 +75,7 @@ class Sqlite(SqliteBase):
         self._writing.lock.acquire()
         try:
             self._open(self._writing, for_writing=True)
-            self._turn = self._file.take_turn(TIMEOUT_SECONDS) if self.path else None
+            self._folder_lock = self._file.lock_folder(TIMEOUT_SECONDS) if self.path else None
             self._writer = get_ident()
             self.run("BEGIN IMMEDIATE")
         except BaseException as error:
@@ -96,16 +96,16 @@ class Sqlite(SqliteBase):
                 if line.connection and line.connection.in_transaction:
                     self.run("ROLLBACK")
             finally:
-                turn, self._turn, self._writer = self._turn, None, 0
-                if turn:
-                    turn.close()
+                locked, self._folder_lock, self._writer = self._folder_lock, None, 0
+                if locked:
+                    locked.close()
                 self._reading.trusted_until = 0.0  # it must read the file that was written
                 line.lock.release()
 
     def is_busy(self) -> bool:
         try:
             if self.path and self.exists():
-                self._file.take_turn(0).close()
+                self._file.lock_folder(0).close()
         except TemporaryError:
             return True
         return False
@@ -153,7 +153,7 @@ class Sqlite(SqliteBase):
                 assert line.connection
                 line.connection.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
                 try:
-                    with self._file.take_turn(TIMEOUT_SECONDS):
+                    with self._file.lock_folder(TIMEOUT_SECONDS):
                         return line.connection.execute(statement).fetchall()
                 finally:
                     line.connection.execute(f"PRAGMA busy_timeout = {TIMEOUT_SECONDS * 1000}")
@@ -177,4 +177,4 @@ class Sqlite(SqliteBase):
             line.identity = self._file.identity(line.mode)
             line.connection = self._file.connect(line.mode, for_writing)
             line.log = self._file.log() if line.mode == WRITABLE else None
-        line.trusted_until = float("inf") if for_writing else monotonic() + _SECONDS_BETWEEN_LOOKS
+        line.trusted_until = float("inf") if for_writing else monotonic() + _SECONDS_BETWEEN_CHECKS

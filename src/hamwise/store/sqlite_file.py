@@ -65,7 +65,7 @@ class SqliteFile:
                     " PRAGMA cache_size = -10000"  # KiB: a whole commit, so no page is logged twice
                 )
                 if outdated:
-                    with self.take_turn(TIMEOUT_SECONDS):
+                    with self.lock_folder(TIMEOUT_SECONDS):
                         self._upgrade(connection)
         except BaseException:
             connection.close()
@@ -84,7 +84,7 @@ class SqliteFile:
             connection.execute(f"PRAGMA user_version = {self.schema.version}")
         connection.execute("COMMIT")
 
-    def take_turn(self, seconds: float) -> files.Folder:
+    def lock_folder(self, seconds: float) -> files.Folder:
         """The lock on its folder, which covers each commit and checkpoint.
 
         SQLite lets one connection checkpoint while another commits, and before version 3.51.3 that

@@ -50,9 +50,11 @@ class Recorder:
         self._background = background
         self._tables: Tables | None = None
         self._queue: list[Row] = []
+        self._taught: list[Taught] = []
         self._queued_bytes = 0
         self._writing = RLock()
         self._thread_runs = allocate_lock()
+        self._has_recorded = False
         self._next_try = 0.0
 
     @property
@@ -78,7 +80,7 @@ class Recorder:
 
     def resume(self, in_child: bool) -> None:
         if in_child:
-            self._queue.clear()  # the parent writes those
+            self._queue, self._taught = [], []  # the parent writes those
         if self._tables:
             self._tables.database.resume()
         self._writing.release()
@@ -88,7 +90,7 @@ class Recorder:
         if self.home is None:
             return False
         folder = os.path.join(self.home, FOLDER)
-        return bool(self.settings.journal or self._queue) or os.path.isdir(folder)
+        return bool(self.settings.journal or self._has_recorded) or os.path.isdir(folder)
 
     def record(self, event: Event) -> None:
         if not self._on or self._queued_bytes > _MOST_QUEUED_BYTES:
@@ -99,18 +101,14 @@ class Recorder:
             self._report(error)
             return
         self._queued_bytes += len(row[6]) + len(row[7])
-        if not self._background:
-            self._write()
-        elif self._thread_runs.acquire(blocking=False):
-            try:
-                start_new_thread(self._write_until_idle, ())
-            except RuntimeError:
-                self._thread_runs.release()  # the next verdict tries again
+        self._has_recorded = True
+        self._write_soon()
 
     def note_taught(self, owner: str, label: str, digests: Sequence[bytes]) -> None:
         """Mark the verdicts on these messages as corrected or confirmed; with no label, as not."""
-        if self._on and digests:
-            self._write((key_of(owner), label, list(map(message_key, digests))))
+        if self._on and digests and self.exists():
+            self._taught.append((key_of(owner), label, list(map(message_key, digests))))
+            self._write_soon()
 
     def catch_up(self) -> None:
         """Have the tables hold all that was recorded in this home, and nothing that has expired."""
@@ -124,6 +122,15 @@ class Recorder:
         if self._tables:
             self._tables.database.close()
 
+    def _write_soon(self) -> None:
+        if not self._background:
+            self._write()
+        elif self._thread_runs.acquire(blocking=False):
+            try:
+                start_new_thread(self._write_until_idle, ())
+            except RuntimeError:
+                self._thread_runs.release()  # the next verdict tries again
+
     def _write_until_idle(self) -> None:
         while True:
             for _ in range(_MOST_PAUSES):
@@ -133,18 +140,17 @@ class Recorder:
                     break
             self._write()
             self._thread_runs.release()
-            if not (self._queue and self._thread_runs.acquire(blocking=False)):
+            if not ((self._queue or self._taught) and self._thread_runs.acquire(blocking=False)):
                 return
 
-    def _write(self, taught: Taught | None = None) -> None:
+    def _write(self) -> None:
         """Write what is queued. Whatever fails, no verdict or lesson must."""
         with self._writing:
             try:
-                wanted = [taught] if taught and self.exists() else []
-                rows, self._queued_bytes = self._queue[:], 0
-                del self._queue[: len(rows)]
-                if (rows or wanted) and os.path.isdir(self.home or ""):
-                    self._store(rows, wanted)
+                taught, rows, self._queued_bytes = self._taught[:], self._queue[:], 0
+                del self._queue[: len(rows)], self._taught[: len(taught)]
+                if (rows or taught) and os.path.isdir(self.home or ""):
+                    self._store(rows, taught)
             except Exception as error:
                 self._report(error)
 
