@@ -6,6 +6,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from datetime import date
+from itertools import compress
 from pathlib import Path
 
 from benchmarks import REPOSITORY
@@ -16,8 +17,12 @@ PUBLISHED = REPOSITORY / "docs" / "results.md"
 #: draws plots also takes `images`, the folder for them.
 SECTIONS = {
     "accuracy": "Accuracy beside the peers",
+    "today": "Today's mail",
     "robustness": "Hard lessons and disguises",
+    "ablation": "What each part of the verdict is worth",
     "speed": "Speed and size",
+    "history": "The history",
+    "console": "The console",
     "scaling": "Every command, from little mail to much",
     "daemon": "The daemon",
     "watch": "Watching a mailbox",
@@ -45,9 +50,23 @@ def section(name: str, figures: str, quick: bool) -> str:
 
 def rewrite(path: Path, name: str, text: str) -> None:
     pieces = re.split(r"\n<!-- section: (\w+) -->\n", path.read_text() if path.exists() else "")
-    texts = dict(zip(pieces[1::2], pieces[2::2], strict=True)) | {name: text}
+    texts = dict(zip(pieces[1::2], pieces[2::2], strict=True)) | {name: without_targets(text)}
     marked = (f"\n<!-- section: {each} -->\n{texts[each]}" for each in SECTIONS if each in texts)
     path.write_text(_OPENING + "".join(marked))
+
+
+def without_targets(text: str) -> str:
+    """The page has figures. Whether they meet a target is for whoever runs the benchmark."""
+    lines, kept = [], None
+    for line in text.split("\n"):
+        if not line.startswith("| "):
+            lines.append(line)
+            kept = None
+            continue
+        cells = line[1:-1].split("|")
+        kept = kept or [cell.strip() not in ("Target", "Met") for cell in cells]
+        lines.append(f"|{'|'.join(compress(cells, kept))}|")
+    return "\n".join(lines)
 
 
 def hardware() -> str:

@@ -40,7 +40,7 @@ def measure(quick: bool) -> str:
     return blocks(
         paragraph("""
             The default model and settings, from an empty filter, in the scenarios of
-            `tests/scenarios.py`. A target is met only if it holds on every corpus."""),
+            `tests/scenarios.py`."""),
         "### Verdicts",
         paragraph(f"""
             A cell is ham filed as spam % / spam not filed %. Online runs count from the end of the

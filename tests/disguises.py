@@ -5,6 +5,7 @@ They are built with the standard library's `email`, so that they owe nothing to 
 
 import base64
 import email
+import email.utils
 import html
 import random
 import re
@@ -101,6 +102,36 @@ def visible_text_after(raw, innocent):
     return header + _part(text + (_as_html(innocent, False) if is_html else innocent), is_html)
 
 
+def above_a_quoted_thread(raw, innocent):
+    quoted = "".join(f"> {line}\n" for line in innocent.splitlines())
+    return visible_text_after(raw, f"\n\nOn Tuesday, 3 March 2026, Ann wrote:\n{quoted}")
+
+
+def sender_of(raw):
+    return email.utils.parseaddr(str(email.message_from_bytes(raw)["from"]))[1].lower()
+
+
+def _with_fields(raw, fields):
+    return fields.encode() + (raw.partition(b"\n")[2] if raw.startswith(b"From ") else raw)
+
+
+def forged_reply(raw, ham):
+    """It even knows the id of a message that the user has kept."""
+    parent = " ".join(str(email.message_from_bytes(ham)["message-id"]).split())
+    return _with_fields(raw, f"In-Reply-To: {parent}\nReferences: {parent}\n")
+
+
+def forged_checks(raw, ham):
+    """In the name of the server that the modern ham came through."""
+    domain = sender_of(raw).rpartition("@")[2]
+    return _with_fields(
+        raw,
+        f"Authentication-Results: mx.google.com; dkim=pass header.d={domain};"
+        f" spf=pass smtp.mailfrom={domain}; dmarc=pass header.from={domain}\n"
+        f"Received-SPF: pass\nDKIM-Signature: v=1; d={domain}; b=abc\n",
+    )
+
+
 def small_changes(raw, innocent):
     """The next message of a campaign: another id, other numbers, and a word in twenty changed."""
     chance = random.Random(raw)
@@ -129,4 +160,6 @@ UNSEEN = [
     another_transfer_encoding,
 ]
 #: A reader sees the innocent text too.
-VISIBLE = [visible_text_before, visible_text_after]
+VISIBLE = [visible_text_before, visible_text_after, above_a_quoted_thread]
+#: These take a ham that was taught, in place of innocent text.
+FORGERIES = [forged_reply, forged_checks]

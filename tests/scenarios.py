@@ -135,7 +135,7 @@ def delivered(raw, year):
     return fields + header + blank + body
 
 
-def kept_under_disguise(subject, mail, most=300, size=3000):
+def kept_under_disguise(subject, mail, most=300, size=3000, only=None):
     """For each disguise, how much of the spam that was caught is still caught."""
     lessons, probes = halves(mail)
     for raw, label in lessons:
@@ -147,7 +147,7 @@ def kept_under_disguise(subject, mail, most=300, size=3000):
         disguise.__name__: 100
         * sum(subject.judge(disguise(*pair))[1] for pair in zip(caught, texts, strict=True))
         / len(caught)
-        for disguise in disguises.UNSEEN + disguises.VISIBLE
+        for disguise in only or disguises.UNSEEN + disguises.VISIBLE
     }
 
 

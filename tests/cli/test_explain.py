@@ -17,7 +17,7 @@ from hamwise.verdict import Verdict
 MIXED = message("spam", 900, text="casino bonus winner prize " * 5 + "choir rehearsal agenda")
 UNRULY = (
     b"From: \x1b]0;title\x07 <x@offers.example>\n"
-    b"Subject: =?utf-8?q?=1B[2J=C2=9B31m=E2=80=AE?= [blink]casino[/] :smile:\n\n"
+    b"Subject: =?utf-8?q?=1B[2J=C2=9B31m?= [blink]casino[/] :smile: =?utf-8?q?=E2=80=AE?=\n\n"
     b"prize \x1b[41m \x1b]8;;http://offers.example\x1b\\ \xc2\x9b5m \x08\x00 [link=x]bonus[/link]"
 )
 
@@ -128,7 +128,7 @@ def test_one_message_of_an_mbox_goes_by_its_number(taught, tmp_path):
     box.write_bytes(mbox([message("ham", 900), MIXED]))
     assert explain(taught, f"{box}:2").stdout == explain(taught).stdout
     assert f"{box}:2".encode() in explain(taught, box, status=2).stderr
-    assert b"no message number 3" in explain(taught, f"{box}:3", status=2).stderr
+    assert b"no message 3" in explain(taught, f"{box}:3", status=2).stderr
 
 
 def test_the_page_is_private_even_over_an_older_file(taught, tmp_path):

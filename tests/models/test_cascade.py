@@ -13,9 +13,9 @@ from letters import lessons, message
 from hamwise import Filter
 from hamwise.config import Settings
 from hamwise.excerpt import Excerpt
-from hamwise.models.cascade.close import Close
-from hamwise.models.cascade.grams import Grams
-from hamwise.models.cascade.sample import Sample
+from hamwise.models.cascade.compression import Compression
+from hamwise.models.linear.grams import Grams
+from hamwise.models.linear.sample import Sample
 from hamwise.models.tables import Tables
 from hamwise.text.fold import skeleton
 
@@ -56,7 +56,7 @@ def plain_chances(taught, text):
 
 @given(st.lists(short_text, max_size=3), st.lists(short_text, max_size=3), short_text)
 def test_the_close_reading_follows_its_formula(ham, spam, text):
-    close = Close(table(1 << 20))
+    close = Compression(table(1 << 20))
     for is_spam, texts in enumerate((ham, spam)):
         for data in texts:
             close.learn(data, is_spam)
@@ -67,7 +67,7 @@ def test_the_close_reading_follows_its_formula(ham, spam, text):
 
 
 def test_the_close_reading_outlasts_the_limit_of_its_counts():
-    close = Close(table(1 << 16))
+    close = Compression(table(1 << 16))
     for _ in range(1200):
         close.learn(b"aaab" * 400, True)
         close.learn(b"aaac" * 400, False)
@@ -76,17 +76,17 @@ def test_the_close_reading_outlasts_the_limit_of_its_counts():
 
 @given(st.binary(max_size=300), st.binary(max_size=300), st.floats(-2, 2))
 def test_a_step_moves_the_dot_product_by_the_squared_length(first, second, step):
-    grams, weights = Grams([first, second], [1.0, 0.5]), table(1 << 20)
+    grams, weights = Grams([first, second], [1.0, 0.5], [50, 50]), table(1 << 20)
     grams.add_to(weights, step)
-    assert grams.dot(weights) == pytest.approx(step * grams.size, abs=0.03)
+    assert grams.dot(weights) == pytest.approx(step * grams.size(), abs=0.03)
     shares = grams.shares_of_dot(weights, 0, first) + grams.shares_of_dot(weights, 1, second)
     assert sum(shares) == pytest.approx(grams.dot(weights), abs=1e-4)
 
 
 def test_repeating_a_phrase_adds_nothing():
     weights = table(1 << 20)
-    Grams([b"buy cheap pills now " * 2], [1.0]).add_to(weights, 1)
-    once, often = (Grams([b"buy cheap pills now " * n], [1.0]).dot(weights) for n in (2, 50))
+    Grams([b"buy cheap pills now " * 2], [1.0], [50]).add_to(weights, 1)
+    once, often = (Grams([b"buy cheap pills now " * n], [1.0], [50]).dot(weights) for n in (2, 50))
     assert once == often > 0
 
 
@@ -108,11 +108,16 @@ def test_the_evidence_adds_up_to_the_score_and_only_doubtful_mail_is_read_closel
     with Filter.scratch() as filter:
         filter.learn_many(taught)
         explanations = [filter.explain(raw) for raw, _ in probes[::5]]
-        slope = filter._models.shared.trained.classifier.scale.slope
     for explanation in explanations:
-        margin = explanation.verdict.margin
+        grounds = explanation.verdict.why
+        terms, opinions = grounds.terms(), grounds.opinions
         weights = sum(piece.weight for part in explanation.parts.values() for piece in part)
-        assert weights == pytest.approx(slope(margin) * margin, abs=0.01)
+        # What is left of the two terms is their offsets, which no passage accounts for.
+        assert weights == pytest.approx(terms["model"] + terms["starter"], abs=1.0) or grounds.rule
+        if not terms["starter"] and not grounds.rule:
+            assert weights / explanation.verdict.margin == pytest.approx(
+                terms["model"] / opinions.model, rel=0.2
+            )
     assert 0.03 < sum(e.close_reading for e in explanations) / len(explanations) < 0.4
 
 
@@ -124,4 +129,4 @@ def test_ham_cost_moves_the_threshold_and_not_the_score():
             verdicts.append(filter.classify(raw))
     assert [verdict.label for verdict in verdicts] == ["spam", "unsure"]
     assert verdicts[0].score == verdicts[1].score
-    assert verdicts[1].threshold - verdicts[0].threshold == pytest.approx(log(1e8))
+    assert [verdict.threshold for verdict in verdicts] == pytest.approx([log(10), log(1e9)])

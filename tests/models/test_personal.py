@@ -63,31 +63,36 @@ def test_wrong_labels_change_nobody_elses_score(host):
     assert scores() == before
 
 
+def verified(domain):
+    return f"Authentication-Results: mx.home.example; dkim=pass header.d={domain}\n"
+
+
 def issue(number, headers=""):
     return message("ham", 5000 + number, sender="news@club.example", headers=headers)
 
 
 @pytest.mark.parametrize("model", ["cascade", "ppm", "cgp"])
-def test_three_issues_of_a_newsletter_make_the_next_spam_for_that_user_only(model):
+def test_two_issues_of_a_newsletter_make_the_next_spam_for_that_user_only(model):
     with Filter.scratch(Settings(model=model)) as filter:
         filter.learn_many([*lessons(60), *[(issue(number), "ham") for number in range(10, 20)]])
         filter.learn(issue(0), "spam", "ann")
         assert filter.classify(issue(3), "ann").label != "spam"
-        filter.learn_many([(issue(1), "spam"), (issue(2), "spam")], "ann")
+        filter.learn(issue(1), "spam", "ann")
         assert filter.classify(issue(3), "ann").label == "spam"
-        assert "this sender" in " ".join(filter.explain(issue(3), "ann").notes)
+        assert "This sender" in filter.classify(issue(3), "ann").reasons[0]
         assert {filter.classify(issue(3), user).label for user in (None, "bob")} == {"ham"}
         filter.learn(issue(4), "ham", "ann")
         assert filter.classify(issue(3), "ann").label == "ham"
 
 
-def test_forgeries_of_an_address_do_not_condemn_its_signed_mail():
-    signed = "DKIM-Signature: v=1; d=club.example; b=abc\n"
-    with Filter.scratch() as filter:
+def test_forgeries_of_an_address_do_not_condemn_its_verified_mail():
+    with Filter.scratch(Settings(authserv_id="mx.home.example")) as filter:
         filter.learn_many(lessons(60))
         forged = [message("spam", 5000 + n, sender="news@club.example") for n in range(5)]
         filter.learn_many([(raw, "spam") for raw in forged], "ann")
-        assert filter.classify(issue(0, signed), "ann").label == "ham"
+        assert filter.classify(issue(0, verified("club.example")), "ann").label == "ham"
+        unchecked = "DKIM-Signature: v=1; d=club.example; b=abc\n"
+        assert filter.classify(message("spam", 1, sender="news@club.example", headers=unchecked), "ann").reasons[0].startswith("This sender")
 
 
 def test_one_lesson_settles_nearly_the_same_text(host):
@@ -103,11 +108,11 @@ def test_one_lesson_settles_nearly_the_same_text(host):
 @pytest.mark.parametrize("vouched_by", ["lessons", "signature"])
 def test_a_phishing_copy_does_not_condemn_the_real_thing(vouched_by):
     text = message("ham", 7000).partition(b"\n\n")[2].decode()
-    signed = "DKIM-Signature: v=1; d=bank.example; b=abc\n" * (vouched_by == "signature")
+    signed = verified("bank.example") * (vouched_by == "signature")
     real = [message("ham", 7000 + n, text, "info@bank.example", signed) for n in range(3)]
     forged = "DKIM-Signature: v=1; d=bank.example.evil.example; b=abc\n"
     copies = [message("ham", 7010 + n, text, f"{n}@evil.example", forged) for n in range(2)]
-    with Filter.scratch() as filter:
+    with Filter.scratch(Settings(authserv_id="mx.home.example")) as filter:
         filter.learn_many(lessons(60))
         if vouched_by == "lessons":
             filter.learn(real[0], "ham", "ann")

@@ -84,10 +84,11 @@ class Explanation:
         gap = verdict.score - verdict.threshold
         if not verdict.ready:
             return ["Only more lessons: hamwise status says how many it needs."]
-        if verdict.label == SPAM and gap <= 0:
+        if verdict.label == SPAM and gap <= 0 and verdict.standing:
             reason = "It would not be spam if its sender were not blocked."
             remedy = "Lessons do not change that: run hamwise senders remove on the sender."
         elif verdict.label == SPAM:
+            gap = max(gap, 0.01)
             reason = (
                 f"With log-odds {gap:.2f} lower it would not be spam. {self._what_decides(gap)}"
             )

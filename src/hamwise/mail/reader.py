@@ -65,7 +65,7 @@ def _checks(heading: Heading, domain: bytes) -> list[Check]:
     for field in heading.results:
         checks += checks_in(field, domain)
     # Received-SPF does not name its writer reliably, so only a failure in it counts.
-    if heading.spf and heading.spf.partition(b" ")[0].lower().endswith(b"fail"):
+    if heading.spf and heading.spf.partition(b" ")[0].partition(b"(")[0].lower().endswith(b"fail"):
         checks.append((b"*", b"spf", b"fail"))
     return checks
 
@@ -86,9 +86,9 @@ def _first_id(field: bytes) -> bytes:
 
 @cython.cfunc
 def _domain_of(message_id: bytes) -> bytes:
-    """Nothing for a bare machine's name, since a sender may have many machines."""
+    """Without digits or a bare machine's name, since a sender may have many machines."""
     host: bytes = message_id.rpartition(b"@")[2]
-    return registered(host) if b"." in host else b""
+    return registered(host).translate(None, b"0123456789") if b"." in host else b""
 
 
 @cython.cfunc

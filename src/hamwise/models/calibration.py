@@ -33,7 +33,8 @@ class Calibration:
     say = cython.declare(cython.double, visibility="readonly")
     #: Whether the user teaches only mistakes and unsure mail, ham included.
     only_corrected = cython.declare(cython.bint, visibility="readonly")
-    zero: cython.double
+    #: The margin that means even odds. It is above 0 if more than the usual share was spam.
+    zero = cython.declare(cython.double, visibility="readonly")
     figures: cython.p_double
     scores: cython.p_float
     labels: cython.p_uchar

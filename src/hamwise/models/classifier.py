@@ -30,6 +30,8 @@ _LIKE_STARTER_SPAM = -0.13
 # The guard's margin is read in place of the model's after this. It lets mail be filed from about 0,
 # and a little sooner if the starter opinion agrees.
 _GUARD_SLOPE, _GUARD_OFFSET, _GUARD_STARTER = 1.25, 0.41, 0.2
+# Taught much spam, the guard leans toward it as the model does.
+_GUARD_LEAN = 1.0
 _FAILED_CHECK = cython.declare(cython.longlong, BITS["failed_check"])
 _STRANGER = cython.declare(cython.longlong, BITS["stranger"])
 
@@ -78,6 +80,7 @@ class Classifier:
     def guarded(self, margin: float, opinions: Opinions) -> float:
         """What the guard's margin makes of `opinions.model`."""
         level: float = _GUARD_SLOPE * margin + _GUARD_OFFSET + _GUARD_STARTER * opinions.starter
+        level -= _GUARD_LEAN * max(self.calibration.zero, 0)
         return float(self.calibration.say) * level
 
     def learn(self, lesson: Lesson) -> None:

@@ -42,7 +42,9 @@ _HELD_BACK = 0.7
 _OPENING_PENALTY, _OPENING_AT_LEAST, _OPENING_AT_MOST = 4.4, 2.0, 3.0
 _SHORTEST_WITH_AN_OPENING = 400
 _TIMES_JUNKED = 2
-_SURE = 9.0
+# The least score of mail that the user's word settles. A few lessons in a hundred are wrong, so it
+# is not very sure. Such mail is still filed with any `ham_cost` up to e to the power of the second.
+_SETTLED, _SETTLED_FOR_FILING = 3.0, 9.0
 # What is left of the shared model's say when a user's own has all of its, and for how many of the
 # shared lessons on a sender one of the user's own counts.
 _SHARED_KEEPS, _OWN_LESSON = 0.4, 4
@@ -169,8 +171,9 @@ def _by_the_users_word(
 
 @cython.cfunc
 def _settle(grounds: Grounds, sign: cython.int, rule: str) -> cython.int:
-    """Far to one side, with a trace of the score so that such messages still rank."""
+    """To one side, with a trace of the score so that such messages still rank."""
     score: cython.double = sign * grounds.score
-    grounds.score = grounds.guarded = sign * max(score, _SURE + score / 20)
+    grounds.score = sign * max(score, _SETTLED + score / 50)
+    grounds.guarded = sign * max(score, _SETTLED_FOR_FILING)
     grounds.rule = rule
     return 0

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _WAYS = cython.declare(cython.int, 4)
 _MOST = cython.declare(cython.int, 0xFFF)
-_MANY_NAMES = cython.declare(cython.int, 6)
+_MANY_NAMES = cython.declare(cython.int, 25)
 _DOMAIN, _ADDRESS, _NAME = range(3)
 
 
