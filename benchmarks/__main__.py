@@ -14,9 +14,6 @@ import hamwise
 from benchmarks import page
 from benchmarks.timing import scratch
 
-# The papers' experiments take longer than all the rest together.
-_USUAL = [name for name in page.SECTIONS if name != "papers"]
-
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
@@ -24,7 +21,7 @@ def main() -> int:
         "sections",
         nargs="*",
         metavar="SECTION",
-        help=f"of {', '.join(page.SECTIONS)} (default: all but papers)",
+        help=f"of {', '.join(page.SECTIONS)} (default: all)",
     )
     parser.add_argument(
         "--quick", action="store_true", help="try it on little mail, and leave the page alone"
@@ -36,7 +33,7 @@ def main() -> int:
     path = arguments.page or (None if arguments.quick else page.PUBLISHED)
     _as_installed()
     failed = []
-    for name in arguments.sections or _USUAL:
+    for name in arguments.sections or page.SECTIONS:
         print(f"Measuring {name}.", file=sys.stderr)
         start = time.monotonic()
         try:

@@ -27,18 +27,18 @@ SECTIONS = {
     "daemon": "The daemon",
     "watch": "Watching a mailbox",
     "hosting": "Many users",
-    "papers": "The papers' experiments",
 }
 
 _OPENING = """\
 # Results
 
-`make bench` measures and writes this page, and `make papers` the papers' experiments. Each section
-gives its method and the command that rewrites it alone. Do not edit the page by hand.
+`make bench` measures and writes this page. Each section gives its method, and the command that
+rewrites it alone. Do not edit the page by hand. The papers' experiments have
+[a page of their own](papers.md).
 
-To repeat the runs, install the Debian packages listed in `.ci/packages/`, and set `HAMWISE_DATA`
-to a folder that holds the public corpora as `corpora/NAME.tar.xz`. `--quick` tries a section on
-little mail and leaves this page alone.
+To repeat the runs, install the Debian packages listed in `.ci/packages/`, and fetch
+[the public corpora](lab.md#the-public-corpora). `--quick` tries a section on little mail and leaves
+this page alone.
 """
 
 

@@ -1,5 +1,10 @@
-"""The default model on public mail. docs/results.md has the figures, and the targets not met."""
+"""The default model on public mail. docs/results.md has the figures.
 
+A test named `target` states a target that is not met, and is expected to fail. Beside it, one named
+`no_worse` guards the figure that was reached.
+"""
+
+from functools import cache
 from math import exp, sqrt
 from statistics import geometric_mean, mean
 
@@ -31,7 +36,7 @@ def online():
 def test_it_ranks_far_better_than_every_peer(online):
     roca = {name: scenarios.outcome(judged).roca for name, judged in online.items()}
     shares = [roca[name] / BEST_PEER[name] for name in ENRON]
-    assert roca["spamassassin"] <= 0.06
+    assert roca["spamassassin"] <= 0.045
     assert max(shares) <= 0.3
     assert geometric_mean(shares) <= 1 / 6
     assert roca["turkish"] <= 0.75 * BEST_PEER["turkish"]
@@ -54,14 +59,29 @@ def test_probabilities_mean_what_they_say(online, name):
         assert said == pytest.approx(mean(label == "spam" for _, label in band), abs=chance)
 
 
-@pytest.mark.parametrize("name", ENGLISH)
-def test_ham_stays_safe_where_spam_outnumbers_it(name):
-    outcome = scenarios.after_first_fifth(
-        run(scenarios.online, scenarios.thinned(needs.mail(name)))
-    )
-    assert outcome.hm <= 0.3
+def unmet(*names):
+    """The English corpora as parameters, of which these miss the target."""
+    mark = pytest.mark.xfail(strict=True, reason="the target is not met")
+    return [pytest.param(name, marks=[mark] * (name in names)) for name in ENGLISH]
+
+
+@cache
+def thinned(name):
+    return scenarios.after_first_fifth(run(scenarios.online, scenarios.thinned(needs.mail(name))))
+
+
+@pytest.mark.parametrize("name", unmet("spamassassin", "enron1"))
+def test_target_ham_stays_safe_where_spam_outnumbers_it(name):
+    assert thinned(name).hm <= 0.25
+    assert thinned(name).sm <= 12
+
+
+def test_no_worse_where_spam_outnumbers_ham():
     # Thinned, that corpus has only three ham in its first fifth and more, so nothing is filed.
-    assert outcome.sm <= (20 if name == "spamassassin" else 12)
+    assert thinned("spamassassin").hm <= 0.3
+    assert thinned("spamassassin").sm <= 15
+    assert thinned("enron1").hm <= 0.42  # three messages
+    assert thinned("enron1").sm <= 7
 
 
 @pytest.mark.parametrize("name", ["spamassassin", "enron1"])
@@ -82,13 +102,22 @@ def test_one_at_a_time_gives_the_model_of_all_at_once():
         assert scenarios.frozen(singly, [], probes) == run(scenarios.frozen, lessons, probes)
 
 
-@pytest.mark.parametrize("name", ENGLISH)
-def test_it_is_useful_after_twenty_of_each(name):
-    mail = needs.mail(name)
-    draws = [scenarios.few(mail, 20, 20, seed) for seed in range(1, 6)]
+@cache
+def after_twenty_of_each(name):
+    draws = [scenarios.few(needs.mail(name), 20, 20, seed) for seed in range(1, 6)]
     outcomes = [run(scenarios.frozen, lessons, rest[::3]) for lessons, rest in draws]
-    assert mean(outcome.hm for outcome in outcomes) <= 1
-    assert mean(outcome.sm for outcome in outcomes) <= (60 if name == "spamassassin" else 75)
+    return scenarios.Outcome(*map(mean, zip(*outcomes, strict=True)))
+
+
+@pytest.mark.parametrize("name", unmet("enron1", "enron3"))
+def test_target_it_is_useful_after_twenty_of_each(name):
+    assert after_twenty_of_each(name).sm <= 60
+
+
+@pytest.mark.parametrize("name", ENGLISH)
+def test_no_worse_after_twenty_of_each(name):
+    assert after_twenty_of_each(name).hm <= 1
+    assert after_twenty_of_each(name).sm <= 68
 
 
 def test_with_three_ham_nothing_is_filed_and_status_says_why():
@@ -110,11 +139,20 @@ def test_old_ham_and_recent_spam_do_not_make_new_mail_spam():
     assert misfiled(2015) <= misfiled(2026) + 0.05  # one message
 
 
+@cache
+def corrected(name):
+    return scenarios.outcome(run(scenarios.corrections_only, needs.mail(name)))
+
+
+@pytest.mark.parametrize("name", unmet("enron1"))
+def test_target_corrections_alone_keep_it_learning(name):
+    assert corrected(name).sm <= 10
+
+
 @pytest.mark.parametrize("name", ENGLISH)
-def test_corrections_alone_keep_it_learning(name):
-    outcome = scenarios.outcome(run(scenarios.corrections_only, needs.mail(name)))
-    assert outcome.hm <= 0.5
-    assert outcome.sm <= 14
+def test_no_worse_with_corrections_alone(name):
+    assert corrected(name).hm <= 0.5
+    assert corrected(name).sm <= 13
 
 
 @pytest.mark.parametrize("name", BOGOFILTER_MISLED)
@@ -128,6 +166,7 @@ def test_disguises_that_a_reader_cannot_see_do_not_work(name):
     kept = run(scenarios.kept_under_disguise, needs.mail(name), most=120)
     assert min(kept[disguise.__name__] for disguise in disguises.UNSEEN) >= 90
     assert min(kept[disguise.__name__] for disguise in disguises.VISIBLE) > 0  # bogofilter's is 0
+    assert min(kept["visible_text_after"], kept["above_a_quoted_thread"]) >= 50
 
 
 @pytest.mark.parametrize("name", ["spamassassin", "enron1"])

@@ -53,12 +53,18 @@ def test_cached_scores_follow_the_labels(tmp_path, monkeypatch):
 def test_a_section_is_rewritten_alone_and_in_its_place(tmp_path):
     path = tmp_path / "results.md"
     page.rewrite(path, "speed", "old speed\n")
-    page.rewrite(path, "papers", "papers' figures\n")
+    page.rewrite(path, "watch", "watch's figures\n")
     page.rewrite(path, "accuracy", "accuracy's figures\n")
     before = path.read_text()
     page.rewrite(path, "speed", "new speed\n")
     assert path.read_text() == before.replace("old speed", "new speed")
-    assert before.index("accuracy's") < before.index("old speed") < before.index("papers' figures")
+    assert before.index("accuracy's") < before.index("old speed") < before.index("watch's figures")
+
+
+def test_the_page_has_figures_and_no_targets(tmp_path):
+    path = tmp_path / "results.md"
+    page.rewrite(path, "speed", page.table(["", "Time", "Target", "Met"], [["a", "1", "2", "yes"]]))
+    assert path.read_text().endswith("|  | Time |\n| --- | --- |\n| a | 1 |")
 
 
 def test_a_quick_run_writes_only_the_page_that_it_is_given(tmp_path):

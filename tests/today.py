@@ -33,7 +33,10 @@ def homes(corpus):
         mail = mail_of(corpus, name)
         shuffled = random.Random(1).sample(mail, len(mail))
         for title, ordered in (("A random 1,500", shuffled), ("The first 1,500", mail)):
-            found[f"{title} of `{name}`"] = ordered[:1500], scenarios.of_class(ordered[1500:], "spam")
+            found[f"{title} of `{name}`"] = (
+                ordered[:1500],
+                scenarios.of_class(ordered[1500:], "spam"),
+            )
     plain = [
         (raw, label)
         for raw, label in mail_of(corpus, "spamassassin")

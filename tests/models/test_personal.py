@@ -92,7 +92,13 @@ def test_forgeries_of_an_address_do_not_condemn_its_verified_mail():
         filter.learn_many([(raw, "spam") for raw in forged], "ann")
         assert filter.classify(issue(0, verified("club.example")), "ann").label == "ham"
         unchecked = "DKIM-Signature: v=1; d=club.example; b=abc\n"
-        assert filter.classify(message("spam", 1, sender="news@club.example", headers=unchecked), "ann").reasons[0].startswith("This sender")
+        assert (
+            filter.classify(
+                message("spam", 1, sender="news@club.example", headers=unchecked), "ann"
+            )
+            .reasons[0]
+            .startswith("This sender")
+        )
 
 
 def test_one_lesson_settles_nearly_the_same_text(host):

@@ -129,7 +129,9 @@ def filter():
     listed = OUTSIDE * 2 + results("lists.example", "dmarc=pass")
     with Filter.scratch() as filter:
         filter.learn_many(lessons(20))
-        filter.learn_many([(own + message("ham", 100 + n).decode()).encode(), "ham"] for n in range(4))
+        filter.learn_many(
+            [(own + message("ham", 100 + n).decode()).encode(), "ham"] for n in range(4)
+        )
         filter.learn_many([listed.encode() + message("ham", 200 + n), "ham"] for n in range(9))
         spammers = results("spammer.example", "dmarc=pass").encode()
         filter.learn_many([spammers + message("spam", 300 + n), "spam"] for n in range(9))
@@ -168,7 +170,9 @@ def test_the_setting_names_the_own_server_in_place_of_the_ham():
 def test_good_history_counts_only_for_mail_that_comes_the_same_way():
     with Filter.scratch(Settings(authserv_id="mx.home.example")) as filter:
         filter.learn_many(lessons(20))
-        filter.learn_many((message("ham", n, None, "a@bank.example", OWN_PASS), "ham") for n in range(50, 70))
+        filter.learn_many(
+            (message("ham", n, None, "a@bank.example", OWN_PASS), "ham") for n in range(50, 70)
+        )
         real, forged = (
             filter.classify(message("spam", 900, None, "a@bank.example", fields))
             for fields in (OWN_PASS, results("spammer.example", "dmarc=pass"))
@@ -212,7 +216,9 @@ def test_reasons_are_sentences_that_survive_pickling(filter):
     with Filter.scratch() as young:
         young.learn_many(lessons(10)[::2])
         reasons = young.classify(message("spam", 900, sender="Northbank <help@vexa.shop>")).reasons
-    assert "The sender calls itself Northbank, but writes from an unrelated .shop domain." in reasons
+    assert (
+        "The sender calls itself Northbank, but writes from an unrelated .shop domain." in reasons
+    )
     assert pickle.loads(pickle.dumps(verdict)).reasons == verdict.reasons != []
 
 

@@ -49,19 +49,15 @@ def _evidence(
         return evidence, [(reading, 0.0) for reading in evidence.readings]
     terms, opinions = grounds.terms(), grounds.opinions
     weight = terms["model"] / (opinions.model or 1)
-    worth = grounds.theirs * weight * _slope(shared, grounds.margin)
+    worth = grounds.theirs * weight * shared.calibration.slope(grounds.margin)
     found = [(reading, worth) for reading in evidence.readings]
     if own is not None:
-        worth = grounds.ours * weight * _slope(own, own.model.margin(excerpt))
+        worth = grounds.ours * weight * own.calibration.slope(own.model.margin(excerpt))
         found += [(reading, worth) for reading in own.model.evidence(excerpt).readings]
     if shared.starter and terms["starter"]:
         of_starter = readings(excerpt, shared.starter.weights(), 1.0, WORDS_ONLY)
         found += [(reading, terms["starter"] / opinions.starter) for reading in of_starter]
     return evidence, found
-
-
-def _slope(classifier: Classifier, margin: float) -> float:
-    return float(classifier.calibration.say) * classifier.calibration.slope(margin)
 
 
 def _neighbour(judge: Judge, number: int, vote: float, user: str) -> Neighbour:

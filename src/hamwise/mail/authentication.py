@@ -31,7 +31,7 @@ def checks_in(field: bytes, domain: bytes) -> list[Check]:
     # Microsoft's servers do not name themselves.
     names = [] if b"=" in results[0] else results.pop(0).split()
     server = registered(names[0]) if names else b""
-    checks: list[Check] = []
+    outcomes: dict[bytes, bytes] = {}
     result: bytes
     word: bytes
     for result in results:
@@ -49,8 +49,10 @@ def checks_in(field: bytes, domain: bytes) -> list[Check]:
                     checked = registered(value.rpartition(b"@")[2])
                     break
             outcome = b"pass" if domain and checked == domain else b"other"
-        checks.append((server, method, b"fail" if outcome.endswith(b"fail") else outcome))
-    return checks
+        # Mail often has several signatures, and one sound one is enough.
+        if method not in outcomes or (method == b"dkim" and outcome == b"pass"):
+            outcomes[method] = b"fail" if outcome.endswith(b"fail") else outcome
+    return [(server, method, outcome) for method, outcome in outcomes.items()]
 
 
 @cython.cfunc

@@ -6,6 +6,7 @@ when it starts, which would double the time of a delivery, so only its file is u
 
 from __future__ import annotations
 
+import mmap
 import os
 import sys
 
@@ -13,7 +14,7 @@ from hamwise.errors import HamwiseError
 
 # A delivery asks about a few names, and searching the list for them is quicker than indexing it.
 _SEARCHES_BEFORE_INDEXING = 40
-_MOST_LABELS, _MOST_REMEMBERED = 6, 20_000
+_MOST_LABELS, _MOST_REMEMBERED = 10, 20_000
 
 #: Anybody can have an address here, so the domain says nothing of the sender.
 _FREE_MAIL = frozenset([
@@ -32,20 +33,20 @@ class _Rules:
     """The lines of the list."""
 
     def __init__(self) -> None:
-        self._text = b""
+        self._text: mmap.mmap | None = None
         self._lines: frozenset[bytes] = frozenset()
         self._searches = 0
 
     def __contains__(self, rule: bytes) -> bool:
         if self._lines:
             return rule in self._lines
-        if not self._text:
+        if self._text is None:
             with open(list_path(), "rb") as file:
-                self._text = file.read()
+                self._text = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         self._searches += 1
         if self._searches > _SEARCHES_BEFORE_INDEXING:
-            self._lines = frozenset(self._text.split(b"\n"))
-        return b"\n%b\n" % rule in self._text
+            self._lines = frozenset(self._text[:].split(b"\n"))
+        return self._text.find(b"\n%b\n" % rule) >= 0
 
 
 _rules = _Rules()

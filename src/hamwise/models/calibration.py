@@ -5,7 +5,7 @@ from __future__ import annotations
 import cython
 from cython.cimports.libc.math import log, tanh
 
-from hamwise.verdict import HAM_COST, SURELY_HAM
+from hamwise.verdict import HAM_COST, LESSONS_NEEDED, SURELY_HAM
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,8 +18,13 @@ _USUAL_ODDS = 0.3 / 0.7
 _YOUNG_LEAN, _OLD_LEAN, _HALF_GROWN = 0.17, 0.13, 100
 # The margin of the surest mail, which stays where it is when the zero moves.
 _REACH = cython.declare(cython.double, 1.3)
-# After this many spam lessons a model has three quarters of its say.
-_SPAM_FOR_A_SAY = 10
+# A few spam lessons show what some spam is like, but not that other mail is no spam. So a margin
+# toward spam counts sooner than one toward ham: after these many spam lessons, three quarters.
+_SPAM_TO_ACCUSE, _SPAM_TO_ACQUIT = 10, 45
+# With little ham, a model may have seen a mailing list only in spam that was sent to the list.
+_HAM_TO_ACCUSE = 15
+# Taught more spam than ham, the guard leans toward spam too.
+_GUARD_LEAN = 0.27
 _LAST_LESSONS, _RECENT = 20, 200
 _MOSTLY, _SOME = 0.5, 0.04
 
@@ -29,12 +34,14 @@ _MOSTLY, _SOME = 0.5, 0.04
 class Calibration:
     ham = cython.declare(cython.longlong, visibility="readonly")
     spam = cython.declare(cython.longlong, visibility="readonly")
-    #: From 0, for a model that has seen no spam, to 1.
+    #: What a margin toward ham counts for, from 0 to 1. The starter opinion has the rest.
     say = cython.declare(cython.double, visibility="readonly")
     #: Whether the user teaches only mistakes and unsure mail, ham included.
     only_corrected = cython.declare(cython.bint, visibility="readonly")
-    #: The margin that means even odds. It is above 0 if more than the usual share was spam.
-    zero = cython.declare(cython.double, visibility="readonly")
+    zero: cython.double
+    accusing: cython.double
+    maturity: cython.double
+    guard_zero: cython.double
     figures: cython.p_double
     scores: cython.p_float
     labels: cython.p_uchar
@@ -50,13 +57,20 @@ class Calibration:
         self.labels = cython.cast(cython.p_uchar, self.scores + cython.cast(cython.int, _RECENT))
         self._derive()
 
-    def balanced(self, margin: cython.double) -> float:
-        """The margin that the model would have given if taught the usual share of spam."""
+    def of_model(self, margin: cython.double) -> float:
+        """What the model's margin is worth to the combiner."""
         return (margin - self.zero) * self.slope(margin)
+
+    def of_guard(self, level: cython.double) -> float:
+        """The same for the guard, which has the starter mail for its ham."""
+        level -= self.guard_zero
+        return level * (self.accusing if level > 0 else self.say)
 
     @cython.ccall
     def slope(self, margin: cython.double) -> cython.double:
-        slope: cython.double = _REACH / (_REACH + (-self.zero if margin > self.zero else self.zero))
+        slope: cython.double = _REACH * self.say / (_REACH + self.zero)
+        if margin > self.zero:
+            slope = _REACH * self.accusing * self.maturity / (_REACH - self.zero)
         return slope
 
     def count(self, spam: cython.int) -> None:
@@ -94,7 +108,10 @@ class Calibration:
         ham: cython.double = self.figures[0]
         spam: cython.double = self.figures[1]
         self.ham, self.spam = int(ham), int(spam)
-        self.say = 1 - (_SPAM_FOR_A_SAY / (spam + _SPAM_FOR_A_SAY)) ** 2
+        self.say = _grown(spam, _SPAM_TO_ACQUIT)
+        self.accusing = _grown(spam, _SPAM_TO_ACCUSE)
+        # There is no need for that caution while nothing is filed.
+        self.maturity = _grown(ham, _HAM_TO_ACCUSE) if ham >= LESSONS_NEEDED else 1
         self.only_corrected = (
             self.figures[2] > _LAST_LESSONS
             and self.figures[3] <= _MOSTLY
@@ -102,5 +119,12 @@ class Calibration:
         )
         youth: cython.double = _HALF_GROWN / (_HALF_GROWN + min(ham, spam))
         lean: cython.double = _OLD_LEAN + youth * (_YOUNG_LEAN - _OLD_LEAN)
+        self.guard_zero = _GUARD_LEAN * max(log((spam + 5) / (ham + 5)), 0)
         self.zero = _REACH * tanh(lean * log((spam + 5) / (ham + 5) / _USUAL_ODDS) / _REACH)
         return 0
+
+
+@cython.cfunc
+def _grown(lessons: cython.double, for_three_quarters: cython.double) -> cython.double:
+    left: cython.double = for_three_quarters / (lessons + for_three_quarters)
+    return 1 - left * left

@@ -30,8 +30,6 @@ _LIKE_STARTER_SPAM = -0.13
 # The guard's margin is read in place of the model's after this. It lets mail be filed from about 0,
 # and a little sooner if the starter opinion agrees.
 _GUARD_SLOPE, _GUARD_OFFSET, _GUARD_STARTER = 1.25, 0.41, 0.2
-# Taught much spam, the guard leans toward it as the model does.
-_GUARD_LEAN = 1.0
 _FAILED_CHECK = cython.declare(cython.longlong, BITS["failed_check"])
 _STRANGER = cython.declare(cython.longlong, BITS["stranger"])
 
@@ -62,7 +60,7 @@ class Classifier:
         calibration = self.calibration
         opinions: Opinions = Opinions.__new__(Opinions)
         opinions.say = calibration.say
-        opinions.model = opinions.say * cython.cast(cython.double, calibration.balanced(margin))
+        opinions.model = calibration.of_model(margin)
         opinions.corrected = calibration.only_corrected
         if (starter := self.starter) is not None:
             opinions.starter = features_of(excerpt)[1].dot(starter.weights(), WORDS_ONLY)
@@ -80,8 +78,7 @@ class Classifier:
     def guarded(self, margin: float, opinions: Opinions) -> float:
         """What the guard's margin makes of `opinions.model`."""
         level: float = _GUARD_SLOPE * margin + _GUARD_OFFSET + _GUARD_STARTER * opinions.starter
-        level -= _GUARD_LEAN * max(self.calibration.zero, 0)
-        return float(self.calibration.say) * level
+        return self.calibration.of_guard(level)
 
     def learn(self, lesson: Lesson) -> None:
         excerpt, calibration = lesson.excerpt, self.calibration

@@ -36,10 +36,10 @@ if TYPE_CHECKING:
 
 # The guard lowers a score no further than this, so that spam which it holds back still ranks above
 # ham. Whether mail is filed goes by the guard's whole score.
-_HELD_BACK = 0.7
+_HELD_BACK = 1.3
 # Any long text has some start that looks a little like spam, so an opening has to be far surer than
 # a whole message. It is never very sure.
-_OPENING_PENALTY, _OPENING_AT_LEAST, _OPENING_AT_MOST = 4.4, 2.0, 3.0
+_OPENING_PENALTY, _OPENING_AT_LEAST, _OPENING_AT_MOST = 4.6, 2.0, 3.0
 _SHORTEST_WITH_AN_OPENING = 400
 _TIMES_JUNKED = 2
 # The least score of mail that the user's word settles. A few lessons in a hundred are wrong, so it

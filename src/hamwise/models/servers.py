@@ -73,15 +73,10 @@ def outcome(checks: Sequence[Check], own: dict[int, int]) -> Outcome:
     else:
         trusted = own[xxh3_64_intdigest(server)]
     results: dict[bytes, bytes] = {}
-    last = b""
     for name, method, result in checks:
-        if name in (server, _UNNAMED_SPF):
-            if result == b"pass" and trusted and not trusted & _METHODS[method]:
-                continue
-            # Mail often has several signatures, and one sound one is enough.
-            if method not in results or (method == last == b"dkim" and result == b"pass"):
-                results[method] = result
-            last = method
+        forged = result == b"pass" and trusted and not trusted & _METHODS[method]
+        if name in (server, _UNNAMED_SPF) and not forged:
+            results.setdefault(method, result)
     if results.get(b"dmarc") == b"fail":
         return False, "DMARC", bool(trusted)
     # Forwarding breaks SPF and lists break DKIM, so a pass for the sender's domain excuses both.

@@ -1,6 +1,7 @@
 """Fits the starter opinion, and writes its weights. Run it after any change to the messages."""
 
 import random
+from pathlib import Path
 
 from hamwise.models.linear.features import WORDS_ONLY, features_of
 from hamwise.models.linear.svm import step
@@ -27,5 +28,4 @@ def fitted() -> Table:
 
 
 if __name__ == "__main__":
-    with open(WEIGHTS_FILE, "wb") as file:
-        file.write(fitted().memory)
+    Path(WEIGHTS_FILE).write_bytes(fitted().memory)

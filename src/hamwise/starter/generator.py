@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
+import cython
 from xxhash import xxh3_64_intdigest
 
 from hamwise.mail.letter import Letter, Part
@@ -24,8 +25,22 @@ def letter_of(record: Mapping[str, str], group: str, seed: bytes) -> Letter:
     return _Generator(record, group, xxh3_64_intdigest(seed)).letter()
 
 
+@cython.cclass
 class _Generator:
     """Its random numbers are its own, since Python's may change between versions."""
+
+    state: cython.ulonglong
+    spam: cython.bint
+    bulk: cython.bint
+    personal: cython.bint
+    report: cython.bint
+    english: cython.bint
+    author: str
+    subject: str
+    text: str
+    name: str
+    domain: str
+    service: str
 
     def __init__(self, record: Mapping[str, str], group: str, seed: int) -> None:
         self.state = seed
@@ -37,9 +52,9 @@ class _Generator:
         ending = self.word(phrases.ENDINGS.get(record["lang"], "com"))
         if self.spam and self.chance(0.4):
             ending = self.word(phrases.CHEAP_ENDINGS)
-        self.author, self.subject, self.text = (
+        self.author, self.subject, self.text = [
             record[key].replace(".example", f".{ending}") for key in ("from", "subject", "text")
-        )
+        ]
         self.name = self.author.partition("<")[0].strip(' "')
         self.domain = self.author.rpartition("@")[2].rstrip(">")
         if self.personal and self.chance(0.4):
@@ -78,7 +93,7 @@ class _Generator:
         lines = self.text.replace("&", "&amp;").replace("<", "&lt;").split("\n")
         if self.personal:
             opening, before, after = self.pick(phrases.PERSONAL_HTML)
-            return opening + "".join(before + line + after for line in lines)
+            return opening + "".join([before + line + after for line in lines])
         link = self.pick(phrases.SPAM_LINKS if self.spam else phrases.LINKS)
         picture = self.pick(phrases.PICTURES)
         page = [self.one_of(forms) for forms in phrases.OPENING if self.chance(0.75)]
@@ -98,20 +113,23 @@ class _Generator:
     def one_of(self, forms: Sequence[str]) -> str:
         return self.filled(self.pick(forms))
 
+    @cython.cfunc
     def filled(self, form: str) -> str:
         """The form with a value in place of each `{name}`, and random letters for `{x8}`."""
-        first, *rest = form.split("{")
-        pieces = [piece.partition("}") for piece in rest]
-        return first + "".join(self.value(key) + after for key, _, after in pieces)
+        pieces = form.replace("}", "{").split("{")
+        for at in range(1, len(pieces), 2):
+            pieces[at] = self.value(pieces[at])
+        return "".join(pieces)
 
+    @cython.cfunc
     def value(self, key: str) -> str:
         if key[1].isdigit():
-            letters = {"x": _HEX, "n": _DIGITS, "m": _MIXED}[key[0]]
+            letters: str = {"x": _HEX, "n": _DIGITS, "m": _MIXED}[key[0]]
             return "".join([letters[self.below(len(letters))] for _ in range(int(key[1:]))])
         if key in phrases.WORDS:
             return self.word(phrases.WORDS[key])
-        value: str = getattr(self, key)
-        return value
+        own = {"author": self.author, "name": self.name, "domain": self.domain}
+        return own.get(key, self.service)
 
     def word(self, words: str) -> str:
         return self.pick(words.split())
@@ -119,9 +137,11 @@ class _Generator:
     def pick(self, choices: Sequence[Choice]) -> Choice:
         return choices[self.below(len(choices))]
 
-    def chance(self, share: float) -> bool:
+    @cython.cfunc
+    def chance(self, share: cython.double) -> cython.bint:
         return self.below(1000) < 1000 * share
 
-    def below(self, limit: int) -> int:
-        self.state = (self.state * 6364136223846793005 + 1442695040888963407) % (1 << 64)
+    @cython.cfunc
+    def below(self, limit: cython.int) -> cython.int:
+        self.state = self.state * cython.cast(cython.ulonglong, 6364136223846793005) + 1
         return (self.state >> 33) % limit

@@ -78,7 +78,10 @@ class Svm:
             spam = 1 - spam
             chance = chance * cython.cast(cython.ulonglong, 6364136223846793005) + 1
             if known := min(self.counts[spam], self.remembered):
-                self._replay(2 * (cython.cast(cython.longlong, chance >> 33) % known) + spam)
+                slot = 2 * (cython.cast(cython.longlong, chance >> 33) % known) + spam
+                # A lesson that has no α seldom needs one later, so it is mostly passed over.
+                if self.alphas[slot] or chance >> 30 & 3 == 0:
+                    self._replay(slot)
         return True
 
     def double(self) -> None:
