@@ -9,7 +9,7 @@ from xxhash import xxh3_128_hexdigest
 
 from hamwise.errors import HamwiseError
 from hamwise.filter.kinds import personal_kind
-from hamwise.filter.updater import Updater
+from hamwise.filter.updater import Updater, stamp_of
 from hamwise.store import USERS_FOLDER
 from hamwise.store.files import Folder
 from hamwise.store.snapshot import Snapshots
@@ -44,7 +44,7 @@ class Layers:
             return updater
         kind, names = personal_kind(self._settings), (*USERS_FOLDER, _folder_name(user))
         # Not mapped, since each map holds a file open, and there may be thousands.
-        snapshots = Snapshots(self._home, names, kind.name, mapped=False)
+        snapshots = Snapshots(self._home, names, stamp_of(kind), mapped=False)
         updater = Updater(self._journal, [user], kind, snapshots)
         return self.loaded.setdefault(user, updater) if keep else updater
 

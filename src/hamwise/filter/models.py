@@ -9,7 +9,7 @@ from hamwise.errors import HamwiseError, TemporaryError
 from hamwise.filter.forks import register
 from hamwise.filter.kinds import shared_kind
 from hamwise.filter.layers import Layers
-from hamwise.filter.updater import Updater
+from hamwise.filter.updater import Updater, stamp_of
 from hamwise.models.spec import Spec
 from hamwise.models.tables import DamagedTableError
 from hamwise.store import OTHER_FOLDER, SHARED_FOLDER, open_journal
@@ -54,7 +54,7 @@ class Models:
         self.journal = open_journal(
             home, self.settings.journal, hurried=self._hurried, background=background
         )
-        stored = Snapshots(home, self._folder, kind.name, mapped=not background)
+        stored = Snapshots(home, self._folder, stamp_of(kind), mapped=not background)
         self.shared = Updater(self.journal, self.shared_owners, kind, stored)
         self.layers = Layers(home, self.settings, self.journal)
         # The owners who were taught here since the last `settle`.

@@ -24,6 +24,7 @@ from __future__ import annotations
 from _thread import RLock, allocate_lock
 from time import monotonic
 
+from hamwise import __version__
 from hamwise.errors import TemporaryError
 from hamwise.filter.excerpts import Excerpts
 from hamwise.filter.trained import Trained
@@ -61,6 +62,11 @@ def checkpoint_for(position: Position) -> int:
     if position.lessons < _WORTH_A_CHECKPOINT:
         return 0
     return max((position.lessons // RECENT - 1) * RECENT, position.interleaved)
+
+
+def stamp_of(kind: Kind) -> str:
+    """`Snapshots` adds the installed files' times, but some packagers make those all the same."""
+    return f"{__version__} {kind.name}"
 
 
 class Updater:

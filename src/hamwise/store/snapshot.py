@@ -13,7 +13,6 @@ import os
 
 from xxhash import xxh3_64_hexdigest
 
-from hamwise import __version__
 from hamwise.models.tables import DamagedTableError, Tables
 from hamwise.store.files import Folder
 from hamwise.store.order import Position
@@ -76,7 +75,7 @@ class Snapshots:
         """
         self.path = os.path.join(home, *names) if home else ""
         self._place = (home or "", *names)
-        self._stamp = f"{__version__} {_CODE} {os.uname().machine} {kind}".encode()
+        self._stamp = f"{_CODE} {os.uname().machine} {kind}".encode()
         self._mapped = mapped
         # The files that this process wrote or checked. No others are kept by `save`.
         self._sound: set[str] = set()
