@@ -6,7 +6,6 @@ import gc
 import os
 import sys
 
-from hamwise.cli.exits import complain as complain
 from hamwise.cli.exits import finish
 from hamwise.errors import UsageError
 from hamwise.printable import printable as printable
