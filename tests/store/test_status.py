@@ -32,6 +32,12 @@ def test_a_home_that_cannot_file_mail_yet_needs_attention(home):
     assert check(taught(home), 0) == "Nothing needs attention.\n"
 
 
+def test_a_host_where_only_users_teach_needs_none(home):
+    check(taught(home, 12, 0, "ann"), 0)
+    said = needs.hamwise("--home", home, "status").stdout.decode()
+    assert "only for users" in said and "Last lesson    never" not in said
+
+
 def test_a_daemon_that_is_killed_is_missed_at_once_until_it_is_retired(home):
     program = (
         "import sys; from hamwise.store.heartbeat import Heartbeat;"

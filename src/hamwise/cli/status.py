@@ -70,7 +70,7 @@ def _retire(home: str, what: str) -> int:
 def _rows(status: Status) -> Iterator[tuple[str, str]]:
     yield "Model", status.model
     yield "Lessons", f"{status.ham:,} ham, {status.spam:,} spam"
-    yield "Ready", "yes" if status.ready else "no"
+    yield "Ready", "yes" if status.ready else _not_ready(status)
     yield "Last lesson", shown_time(status.last_lesson) or "never"
     if status.recent:
         wrong = f"{status.corrected} of its last {status.recent} lessons"
@@ -94,6 +94,11 @@ def _rows(status: Status) -> Iterator[tuple[str, str]]:
     )
     for service in status.services:
         yield from _service_rows(service)
+
+
+def _not_ready(status: Status) -> str:
+    for_some = status.users and not status.user
+    return "only for users with enough lessons of their own" if for_some else "no"
 
 
 def _service_rows(service: Service) -> Iterator[tuple[str, str]]:

@@ -20,11 +20,13 @@ _LITTLE_ROOM = 20 << 20
 _MANY_MISTAKES, _LARGE_SHARE = 20, 0.25
 # That is as it should be if it is taught only its mistakes, and those are this rare in its mail.
 _RARE_SHARE = 0.05
-_PRIVATE = ("never_judged", "services", "problems", "advice", "history_error")
+_PRIVATE = ("user", "never_judged", "services", "problems", "advice", "history_error")
 
 
 @dataclass(frozen=True)
 class Status:
+    #: Whose status it is; empty for the whole home.
+    user: str
     #: Lessons kept: the shared model's, or the user's own if one was named.
     ham: int
     spam: int
@@ -126,7 +128,8 @@ class Status:
         needed = ((self.ham_needed, "ham"), (self.spam_needed, "spam"))
         needs = " and ".join(f"{count} more {label}" for count, label in needed if count)
         options = " ".join(f"--{label} PATH" for count, label in needed if count)
-        return f"It needs {needs} before it files anything: run hamwise learn {options}."
+        whom = " for users who have not taught it themselves" * bool(self.users and not self.user)
+        return f"It needs {needs} before it files anything{whom}: run hamwise learn {options}."
 
 
 def status_of(models: Models, history: History, user: str) -> Status:
@@ -141,11 +144,14 @@ def status_of(models: Models, history: History, user: str) -> Status:
     counted = [*shared.values(), *own.values()]
     services = services_of(home, user) if home else []
     return Status(
+        user,
         sum(it.ham for it in shown),
         sum(it.spam for it in shown),
         max(0, LESSONS_NEEDED - sum(it.ham for it in counted)),
         0 if models.settings.guard else max(0, LESSONS_NEEDED - sum(it.spam for it in counted)),
-        max((it.time for it in shown if it.ham + it.spam), default=None),
+        max(
+            (it.time for it in (own if user else totals).values() if it.ham + it.spam), default=None
+        ),
         *mistakes,
         disk_use(home) if home else 0,
         _free_bytes(home or "."),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import chain
+
 from hamwise.errors import HamwiseError
 
 TYPE_CHECKING = False
@@ -76,7 +78,7 @@ class Database:
     def insert(self, table: str, rows: Sequence[Sequence[object]], clause: str = "") -> None:
         for some in chunks(rows):
             tuples = ", ".join([f"({places(some[0])})"] * len(some))
-            values = [value for row in some for value in row]
+            values = list(chain.from_iterable(some))
             self.run(f"INSERT INTO {table} VALUES {tuples} {clause}", values)
 
     def among(self, query: str, many: Sequence[object], *values: object) -> list[Any]:
