@@ -87,7 +87,7 @@ def test_a_time_of_delivery_does_not_depend_on_summer_time(person, monkeypatch):
         time.tzset()
         with person.open() as mailbox:
             times = [
-                head.time for head in mailbox.heads("INBOX", list(mailbox.listing("INBOX").flags))
+                head.time for head in mailbox.headers("INBOX", list(mailbox.listing("INBOX").flags))
             ]
     time.tzset()
     assert times == pytest.approx([time.time() - days * DAY for days in ages], abs=600)
@@ -105,7 +105,7 @@ def test_a_pass_with_nothing_new_reads_no_message(robin, monkeypatch):
     robin.deliver(spam(100))
     robin.watch()
     for backend in (Maildir, imap.Imap):
-        for method in ("heads", "letters"):
+        for method in ("headers", "letters"):
             monkeypatch.delattr(backend, method)
     assert robin.watch() == ""
 

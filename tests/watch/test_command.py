@@ -146,7 +146,7 @@ def test_a_dry_run_changes_nothing(person):
     mail, state = person.mail(), files(person.home / "watch")
     said = watch(person, "--dry-run")
     assert "Would learn 0 ham and 1 spam" in said and said.count("Would move to Junk") == 1
-    assert "\x1b" not in said
+    assert "\x1b" not in said and "cannot be read" not in said
     assert (person.mail(), files(person.home / "watch")) == (mail, state)
     assert "Moved to Junk" in watch(person, "--once")
 
@@ -184,14 +184,14 @@ def test_status_says_whether_mail_is_being_moved(person):
     def status(*options):
         return needs.hamwise("--home", person.home, *options, "status").stdout.decode()
 
-    person.settle_in(each=6).watch()
+    watch(person.settle_in(each=6), "--once")
     assert f"{person.address}: No mail is moved yet" in status()
     assert person.address not in status("--user", "ann")
     for number in range(100, 110):
         person.deliver(ham(number), "INBOX", "F")
     more = letters.mbox(map(spam, range(100, 110)))
     needs.hamwise("--home", person.home, "learn", "--spam", "-", stdin=more)
-    person.watch()
+    watch(person, "--once")
     assert f"{person.address}: New spam is moved to Junk." in status()
 
 

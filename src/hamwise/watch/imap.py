@@ -15,15 +15,15 @@ from hamwise.mail.mailboxes.roles import Folder, Role
 from hamwise.mail.skimmer import skim
 from hamwise.watch.connection import Connection
 from hamwise.watch.imap_parts import SMALL_MESSAGE, without_attachments
-from hamwise.watch.mailbox import HEAD_FIELDS, KEYWORDS, Flags, Head, Listing, RefusedError
+from hamwise.watch.mailbox import HEADER_FIELDS, KEYWORDS, Flags, Header, Listing, RefusedError
 
-_HEADS_AT_ONCE, _LETTERS_AT_ONCE = 500, 40
+_HEADERS_AT_ONCE, _LETTERS_AT_ONCE = 500, 40
 # After so many refusals in a row, it is the server that fails, and not one message.
 _MOST_REFUSALS_IN_A_ROW = 5
 # A server without CONDSTORE is asked less often, and for all flags only now and then.
 _LONGER_WAIT_WITHOUT_CONDSTORE, _SECONDS_BETWEEN_FULL_LISTINGS = 5, 3600
 _LONGEST_IDLE = 1500  # a server may hang up after 29 minutes
-_HEAD = f"BODY.PEEK[HEADER.FIELDS ({b' '.join(HEAD_FIELDS).decode()})]"
+_HEADER = f"BODY.PEEK[HEADER.FIELDS ({b' '.join(HEADER_FIELDS).decode()})]"
 _STATED = {
     b"\\junk": Role.JUNK,
     b"\\spam": Role.JUNK,
@@ -100,17 +100,17 @@ class Imap:
             return Listing(by_key, self._key(max(following, first_new)), missing, earlier)
         return Listing(by_key, self._key(following))
 
-    def heads(self, folder: str, keys: Sequence[str]) -> Iterator[Head]:
+    def headers(self, folder: str, keys: Sequence[str]) -> Iterator[Header]:
         with self._talking():
-            wanted = ["INTERNALDATE", _HEAD] + ["SAVEDATE"] * self._can("SAVEDATE")
-            for uids in self._batches(folder, keys, _HEADS_AT_ONCE):
+            wanted = ["INTERNALDATE", _HEADER] + ["SAVEDATE"] * self._can("SAVEDATE")
+            for uids in self._batches(folder, keys, _HEADERS_AT_ONCE):
                 for uid, items in self._fetch(uids, wanted):
                     header = next((v for k, v in items.items() if k.startswith(b"BODY[")), None)
                     if header is not None:
                         date, saved = items.get(b"INTERNALDATE"), items.get(b"SAVEDATE")
                         saved = saved and parse_to_datetime(saved, normalise=False).timestamp()
                         delivered = date.timestamp() if date else 0
-                        yield Head(self._key(uid), delivered, skim(header), saved)
+                        yield Header(self._key(uid), delivered, skim(header), saved)
 
     def letters(self, folder: str, keys: Sequence[str]) -> Iterator[tuple[str, Letter]]:
         with self._talking():

@@ -90,7 +90,7 @@ class Job:
         for sentence in reviews[:_MOST_NAMED_IN_A_PASS]:
             self.say(sentence)
         if (more := len(reviews) - _MOST_NAMED_IN_A_PASS) > 0:
-            self.say(f"{more} more are listed for review in hamwise web.")
+            self.say(f"{more} more are listed for review: see hamwise history --review.")
 
 
 def read(mailbox: Mailbox, copies: Iterable[Row]) -> Iterator[tuple[Row, Letter]]:

@@ -45,11 +45,11 @@ class Listing(NamedTuple):
     earlier: Collection[str] = ()
 
 
-class Head(NamedTuple):
+class Header(NamedTuple):
     key: str
     #: When it was delivered, in seconds since 1970. A move keeps that.
     time: float
-    #: Its header, or at least `HEAD_FIELDS`.
+    #: Its header, or at least `HEADER_FIELDS`.
     letter: Letter
     #: When it was put in this folder, if the mailbox says. A change of flags may make this later.
     saved: float | None = None
@@ -57,7 +57,7 @@ class Head(NamedTuple):
 
 #: Mail is recognised by the first fields; the others tell whom the user writes to.
 NAMING_FIELDS = (b"message-id", b"received", b"from", b"date", b"subject")
-HEAD_FIELDS = (
+HEADER_FIELDS = (
     *NAMING_FIELDS,
     b"to",
     b"cc",
@@ -107,7 +107,7 @@ class Mailbox(Protocol):
 
     def listing(self, folder: str, cursor: str = "") -> Listing: ...
 
-    def heads(self, folder: str, keys: Sequence[str]) -> Iterator[Head]: ...
+    def headers(self, folder: str, keys: Sequence[str]) -> Iterator[Header]: ...
 
     def letters(self, folder: str, keys: Sequence[str]) -> Iterator[tuple[str, Letter]]: ...
 

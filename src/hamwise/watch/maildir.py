@@ -17,7 +17,7 @@ from hamwise.mail.mailboxes.roles import Folder, Role, encoded, path_of, role_of
 from hamwise.mail.skimmer import skim, skim_file
 from hamwise.store.files import make_folder, sync_folder
 from hamwise.watch import keywords
-from hamwise.watch.mailbox import Flags, Head, Listing, RefusedError
+from hamwise.watch.mailbox import Flags, Header, Listing, RefusedError
 
 Result = TypeVar("Result")
 
@@ -70,11 +70,11 @@ class Maildir:
         now = f"{content} {times}"
         return Listing(flags, now, now != cursor and cursor.startswith(content))
 
-    def heads(self, folder: str, keys: Sequence[str]) -> Iterator[Head]:
-        for key, (status, letter) in self._read(folder, keys, _head):
+    def headers(self, folder: str, keys: Sequence[str]) -> Iterator[Header]:
+        for key, (status, letter) in self._read(folder, keys, _header):
             # A rename changes a file's ctime. That of a synchroniser's file tells of the download.
             saved = status.st_mtime if _REMOTE_UID.search(key) else status.st_ctime
-            yield Head(key, status.st_mtime, letter, saved)
+            yield Header(key, status.st_mtime, letter, saved)
 
     def letters(self, folder: str, keys: Sequence[str]) -> Iterator[tuple[str, Letter]]:
         return self._read(folder, keys, skim_file)
@@ -224,7 +224,7 @@ def _places(ending: str) -> set[tuple[str, str]]:
     return {(box, end) for box in _BOXES for end in (ending, "", ":2,", ":2,S")}
 
 
-def _head(file: BinaryIO) -> tuple[os.stat_result, Letter]:
+def _header(file: BinaryIO) -> tuple[os.stat_result, Letter]:
     start = b""
     while len(start) < _MOST_HEADER_BYTES and (piece := file.read(max(len(start), 4096))):
         start += piece

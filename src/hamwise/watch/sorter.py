@@ -33,6 +33,10 @@ _ROLES = {
 _MOVING = {Role.JUNK: Task.MOVING, Role.UNSURE: Task.MOVING_UNSURE}
 # So many messages may be damaged on the server. With more, lessons that matter may be missing.
 _FEW_REFUSED = 10
+# What each step of a pass leaves undone only if the mailbox would not give a message.
+_UNREAD = "mark = x'' AND found > :since"
+_UNLEARNT = f"{_UNREAD} OR due <= :now AND due > :since OR task = {Task.TEACH} AND found > :since"
+_UNJUDGED_OR_UNLEARNT = f"{_UNLEARNT} OR task = {Task.JUDGE} AND found <= :now - :gap"
 
 
 class Sorter:
@@ -55,7 +59,7 @@ class Sorter:
                 self.learn()
         finally:
             job.say_reviews()
-        if waiting := self._refused("task = :judge AND found < :now - :gap OR due <= :now", 0):
+        if waiting := self._refused(_UNJUDGED_OR_UNLEARNT, since=0):
             job.say_once(f"{waiting} of the messages cannot be read now, and will be tried again.")
         if not job.dry:
             job.filter.settle()
@@ -63,7 +67,7 @@ class Sorter:
     def learn(self) -> None:
         self._look()
         self._teacher.teach(self._job.clock())
-        self._stop_if_much_is_refused("due <= :now AND due > :since OR task = :teach")
+        self._stop_if_much_is_refused(_UNLEARNT)
 
     def _look(self) -> None:
         job = self._job
@@ -78,7 +82,7 @@ class Sorter:
         changes = self._survey.look(folders, now)
         for sentence in changes.refusals:
             job.say_once(sentence)
-        self._stop_if_much_is_refused("0")
+        self._stop_if_much_is_refused(_UNREAD)
         gone = set(changes.gone)
         for role, task in _MOVING.items():
             for copy in self._memory.with_task(task):
@@ -105,17 +109,14 @@ class Sorter:
                 self._job.say_once(f"There is no own folder {name!r} to sort.")
         return names
 
-    def _refused(self, also: str, since: float) -> int:
-        """How many messages are still unread, because the mailbox would not give them."""
-        query = f"""SELECT count(*) FROM copies
-            WHERE gone IS NULL AND (mark = x'' AND found > :since OR {also})"""
+    def _refused(self, condition: str, since: float) -> int:
+        query = f"SELECT count(*) FROM copies WHERE gone IS NULL AND ({condition})"
         values = {"now": self._job.clock(), "since": since, "gap": self._job.move_gap}
-        values |= {"judge": Task.JUDGE, "teach": Task.TEACH}
         return int(self._memory.db.execute(query, values).fetchone()[0])
 
-    def _stop_if_much_is_refused(self, also: str) -> None:
+    def _stop_if_much_is_refused(self, condition: str) -> None:
         """For a day at most, so that damaged messages cannot stop the sorting for good."""
-        if (waiting := self._refused(also, self._job.clock() - DAY)) > _FEW_REFUSED:
+        if (waiting := self._refused(condition, self._job.clock() - DAY)) > _FEW_REFUSED:
             raise RefusedError(
                 f"{waiting} messages in {self._job.source.address} cannot be read now."
             )
@@ -185,6 +186,8 @@ class Sorter:
         if job.dry:
             job.say(f"Would move to {name}: {described(letter)}")
             job.counts[MOVED] += 1
+            with self._memory.db:
+                self._memory.change(copy["id"], task=Task.NONE)
             return False
         if self._folder(role) is None:
             self._mailbox.create(name.split("/"))

@@ -11,11 +11,11 @@ from xxhash import xxh3_128_digest
 
 from hamwise.mail.letter import Letter
 from hamwise.mail.mailboxes.roles import Folder, Role
-from hamwise.watch.mailbox import NAMING_FIELDS, WATCHED, Head, Mailbox, RefusedError
+from hamwise.watch.mailbox import NAMING_FIELDS, WATCHED, Header, Mailbox, RefusedError
 from hamwise.watch.memory import Memory
 from hamwise.watch.schema import Sign, Task
 
-_HEADS_A_COMMIT = 2000
+_HEADERS_A_COMMIT = 2000
 # A delivery takes less than the first. Two deliveries overtake each other by less than the second.
 _LATE_SECONDS, _OUT_OF_ORDER_SECONDS = 5, 300
 
@@ -58,7 +58,7 @@ class Survey:
                 changes.stamps[known[name]["id"]] = stamps[name]
 
         # All stamps come before any listing, so that no change can fall between the two.
-        for step in (take_stamp, compare, lambda name: self._read_heads(name, known[name])):
+        for step in (take_stamp, compare, lambda name: self._read_headers(name, known[name])):
             for name in list(watched):
                 try:
                     step(name)
@@ -125,7 +125,7 @@ class Survey:
                 (listing.cursor, listing.passed_through or bool(never_read), folder["id"]),
             )
 
-    def _read_heads(self, name: str, folder: Row) -> None:
+    def _read_headers(self, name: str, folder: Row) -> None:
         """What cannot be read now keeps its empty mark, and is asked for again next time."""
         query = "SELECT key, id FROM copies WHERE mark = x'' AND +folder = ? AND gone IS NULL"
         unread = {os.fsdecode(key): n for key, n in self._db.execute(query, (folder["id"],))}
@@ -134,15 +134,17 @@ class Survey:
         query = "SELECT max(time) FROM copies WHERE folder = ? AND id < ?"
         newest = self._db.execute(query, (folder["id"], min(unread.values()))).fetchone()[0] or 0
         keys = sorted(unread, key=unread.__getitem__)
-        for start in range(0, len(keys), _HEADS_A_COMMIT):
+        for start in range(0, len(keys), _HEADERS_A_COMMIT):
             rows, sent = [], []
             try:
-                for head, mark in self._marks(name, keys[start : start + _HEADS_A_COMMIT], folder):
-                    late = _is_late(head, newest)
-                    newest = max(newest, head.time)
-                    rows.append((mark, head.time, Sign.LATE * late, unread[head.key]))
+                for header, mark in self._marks(
+                    name, keys[start : start + _HEADERS_A_COMMIT], folder
+                ):
+                    late = _is_late(header, newest)
+                    newest = max(newest, header.time)
+                    rows.append((mark, header.time, Sign.LATE * late, unread[header.key]))
                     if folder["role"] == Role.SENT:
-                        sent.append(head.letter)
+                        sent.append(header.letter)
             finally:  # also if the server stops halfway
                 if sent:
                     self._on_sent(sent)
@@ -150,18 +152,18 @@ class Survey:
                     update = "UPDATE copies SET mark = ?, time = ?, signs = signs | ? WHERE id = ?"
                     self._db.executemany(update, rows)
 
-    def _marks(self, name: str, keys: list[str], folder: Row) -> Iterator[tuple[Head, bytes]]:
+    def _marks(self, name: str, keys: list[str], folder: Row) -> Iterator[tuple[Header, bytes]]:
         """A mark is a hash of a few header fields, so that old mail need not be downloaded.
 
         They include the user's own server's Received line, which a move keeps and no sender can
         forge. Mail without a Message-ID is told apart by its text too.
         """
-        nameless: dict[str, Head] = {}
-        for head in self._mailbox.heads(name, keys):
-            if head.letter.value(b"message-id") or folder["role"] == Role.SENT:
-                yield head, _mark(head)
+        nameless: dict[str, Header] = {}
+        for header in self._mailbox.headers(name, keys):
+            if header.letter.value(b"message-id") or folder["role"] == Role.SENT:
+                yield header, _mark(header)
             else:
-                nameless[head.key] = head
+                nameless[header.key] = header
         for key, letter in self._mailbox.letters(name, list(nameless)) if nameless else ():
             yield nameless[key], xxh3_128_digest(_mark(nameless[key]) + remembered_digest(letter))
 
@@ -171,12 +173,12 @@ def remembered_digest(letter: Letter) -> bytes:
     return letter.former_digest or letter.digest
 
 
-def _mark(head: Head) -> bytes:
-    values = b"\0".join([head.letter.value(name) for name in NAMING_FIELDS])
+def _mark(header: Header) -> bytes:
+    values = b"\0".join([header.letter.value(name) for name in NAMING_FIELDS])
     return xxh3_128_digest(values.replace(b" ", b""))
 
 
-def _is_late(head: Head, newest_before_it: float) -> bool:
-    if head.saved is not None:
-        return head.saved - head.time > _LATE_SECONDS
-    return newest_before_it - head.time > _OUT_OF_ORDER_SECONDS
+def _is_late(header: Header, newest_before_it: float) -> bool:
+    if header.saved is not None:
+        return header.saved - header.time > _LATE_SECONDS
+    return newest_before_it - header.time > _OUT_OF_ORDER_SECONDS
