@@ -193,7 +193,7 @@ def test_a_forum_is_not_condemned_by_two_of_its_members():
 
 RECEIPT = b"""From: Larch Books <orders@larchbooks.com>
 To: robin@home.example
-Subject: Your order 4471 has shipped: claim your free bonus discount
+Subject: Your order 4471 has shipped: a free discount
 
 Thank you for your order. Your parcel is on its way, and you can track the delivery in your
 account. Order total: 24.90. Click to view your receipt. Exclusive offer for members: a discount.
