@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import cython
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -15,11 +17,6 @@ if TYPE_CHECKING:
 class Excerpt:
     """Bounded parts of one message, each as UTF-8 without invisible characters."""
 
-    __slots__ = (  # noqa: RUF023, in the order of the arguments
-        "header", "subject", "text", "markup", "sender", "recipients", "name", "domain", "route",
-        "signs", "checks", "border_server", "unread", "whole", "features",
-    )  # fmt: skip
-
     def __init__(
         self,
         header: bytes = b"",
@@ -31,7 +28,7 @@ class Excerpt:
         name: bytes = b"",
         domain: bytes = b"",
         route: bytes = b"",
-        signs: int = 0,
+        signs: cython.longlong = 0,
         checks: Sequence[Check] = (),
         border_server: bytes | None = None,
         unread: str = "",
@@ -69,10 +66,14 @@ class Excerpt:
 
     def packed(self) -> tuple[Any, ...]:
         """All but `whole` as plain values, to send to another process."""
-        return tuple([getattr(self, name) for name in Excerpt.__slots__[:-2]])
+        return (
+            self.header, self.subject, self.text, self.markup, self.sender, self.recipients,
+            self.name, self.domain, self.route, self.signs, self.checks, self.border_server,
+            self.unread,
+        )  # fmt: skip
 
     @staticmethod
     def unpack(values: tuple[Any, ...], whole: Callable[[], bytes]) -> Excerpt:
-        excerpt = Excerpt(*values)
+        excerpt: Excerpt = Excerpt(*values)
         excerpt.whole = whole
         return excerpt

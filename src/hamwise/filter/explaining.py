@@ -44,7 +44,7 @@ def _evidence(
     excerpt: Excerpt, grounds: Grounds | None, shared: Classifier, own: Classifier | None
 ) -> tuple[Evidence, list[tuple[Reading, float]]]:
     """The shared model's evidence; and all readings, each with what it is worth in log-odds."""
-    evidence = shared.model.evidence(excerpt)
+    evidence = shared.model.evidence_given(excerpt, grounds.lean if grounds else 0)
     if grounds is None:
         return evidence, [(reading, 0.0) for reading in evidence.readings]
     terms, opinions = grounds.terms(), grounds.opinions

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import cython
+from cython.cimports.hamwise.excerpt import Excerpt
 from cython.cimports.hamwise.mail.fields import readable
 from cython.cimports.hamwise.mail.heading import Heading
 
-from hamwise.excerpt import Excerpt
 from hamwise.mail.authentication import checks_in
 from hamwise.mail.body import Body
 from hamwise.mail.domains import is_free_mail, registered

@@ -87,5 +87,12 @@ class Model:
         """The real contributions to `margin(excerpt)`, in its units."""
         raise NotImplementedError
 
+    def margin_given(self, excerpt: Excerpt, lean: float) -> float:
+        """The margin where other evidence is worth `lean`. A model may spare itself work then."""
+        return self.margin(excerpt)
+
+    def evidence_given(self, excerpt: Excerpt, lean: float) -> Evidence:
+        return self.evidence(excerpt)
+
     def rest(self) -> None:
         """Free whatever only makes learning faster."""

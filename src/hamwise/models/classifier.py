@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import cython
+from cython.cimports.hamwise.excerpt import Excerpt
 from cython.cimports.hamwise.models.combiner import Combiner, Opinions
+from cython.cimports.hamwise.models.linear.grams import Grams
 
 from hamwise.models.calibration import Calibration
 from hamwise.models.linear.features import WORDS_ONLY, features_of
@@ -16,7 +18,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from hamwise.excerpt import Excerpt
     from hamwise.models.base import Lesson, Model
     from hamwise.models.guard import Guard
     from hamwise.models.servers import Outcome
@@ -24,9 +25,12 @@ if TYPE_CHECKING:
     from hamwise.models.tables import Tables
 
 # Taught only ham, a model gives even unfamiliar mail a margin of about this much below 0.
-_UNFAMILIAR, _MOST_FAMILIAR = 0.5, 0.8
+_UNFAMILIAR = cython.declare(cython.double, 0.5)
+_MOST_FAMILIAR = cython.declare(cython.double, 0.8)
+# The starter opinion could not change the verdict on mail that the model puts below about this.
+_BEYOND_THE_STARTER = cython.declare(cython.double, -0.35)
 # The starter opinion's margin from which a message counts as like its spam.
-_LIKE_STARTER_SPAM = -0.13
+_LIKE_STARTER_SPAM = cython.declare(cython.double, -0.13)
 # The guard's margin is read in place of the model's after this. It lets mail be filed from about 0,
 # and a little sooner if the starter opinion agrees.
 _GUARD_SLOPE, _GUARD_OFFSET, _GUARD_STARTER = 1.25, 0.41, 0.2
@@ -55,25 +59,29 @@ class Classifier:
         self.calibration = Calibration(tables)
         self.combiner = Combiner(tables)
 
-    def opinions(self, excerpt: Excerpt, margin: cython.double, checked: Outcome) -> Opinions:
-        """`margin` is the model's."""
-        calibration = self.calibration
+    def of_sender(self, excerpt: Excerpt, checked: Outcome) -> Opinions:
+        """The opinions that need no reading of the text."""
         opinions: Opinions = Opinions.__new__(Opinions)
-        opinions.say = calibration.say
-        opinions.model = calibration.of_model(margin)
-        opinions.corrected = calibration.only_corrected
-        if (starter := self.starter) is not None:
-            opinions.starter = features_of(excerpt)[1].dot(starter.weights(), WORDS_ONLY)
-            opinions.starter -= _LIKE_STARTER_SPAM
-            opinions.familiar = min(max(-margin - _UNFAMILIAR, 0), _MOST_FAMILIAR)
+        opinions.say = self.calibration.say
+        opinions.corrected = self.calibration.only_corrected
+        if self.starter is not None:
             opinions.verified, _, failed_here = checked
             opinions.ham, opinions.spam = self.senders.of_domain(excerpt, opinions.verified)
             opinions.signs = excerpt.signs
             if failed_here:
                 opinions.signs |= _FAILED_CHECK
-            if excerpt.sender and not opinions.ham:
+            if not opinions.ham and excerpt.sender:
                 opinions.signs |= _STRANGER
         return opinions
+
+    def add_text(self, opinions: Opinions, excerpt: Excerpt, margin: cython.double) -> None:
+        """Add the rest. `margin` is the model's."""
+        opinions.model = self.calibration.of_model(margin)
+        if self.starter is not None:
+            opinions.familiar = min(max(-margin - _UNFAMILIAR, 0), _MOST_FAMILIAR)
+            if opinions.model > _BEYOND_THE_STARTER * (1.3 - opinions.say):
+                grams: Grams = features_of(excerpt)[1]
+                opinions.starter = grams.dot(self.starter.weights(), WORDS_ONLY) - _LIKE_STARTER_SPAM
 
     def guarded(self, margin: float, opinions: Opinions) -> float:
         """What the guard's margin makes of `opinions.model`."""
@@ -81,13 +89,15 @@ class Classifier:
         return self.calibration.of_guard(level)
 
     def learn(self, lesson: Lesson) -> None:
-        excerpt, calibration = lesson.excerpt, self.calibration
+        excerpt: Excerpt = lesson.excerpt
+        calibration = self.calibration
         checked = outcome(excerpt.checks, self.servers.own)
         margin = self.model.learn(lesson)
         if self.guard:
             self.guard.learn(lesson)
         if margin is not None and min(calibration.ham, calibration.spam) >= LESSONS_NEEDED:
-            opinions: Opinions = self.opinions(excerpt, margin, checked)
+            opinions: Opinions = self.of_sender(excerpt, checked)
+            self.add_text(opinions, excerpt, margin)
             # The guard has no part in this, since lessons say nothing of mail that is never taught.
             if calibration.is_fair(self.combiner.score(opinions), lesson.spam):
                 opinions.corrected = 0  # or the fit would cancel it

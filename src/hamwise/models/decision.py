@@ -11,10 +11,10 @@
 from __future__ import annotations
 
 import cython
+from cython.cimports.hamwise.excerpt import Excerpt
 from cython.cimports.hamwise.models.combiner import Combiner, Opinions
 from cython.cimports.libc.math import log
 
-from hamwise.excerpt import Excerpt
 from hamwise.models.grounds import (
     GUARDED,
     JUNKED,
@@ -36,12 +36,13 @@ if TYPE_CHECKING:
 
 # The guard lowers a score no further than this, so that spam which it holds back still ranks above
 # ham. Whether mail is filed goes by the guard's whole score.
-_HELD_BACK = 1.3
+_HELD_BACK = cython.declare(cython.double, 1.3)
 # Any long text has some start that looks a little like spam, so an opening has to be far surer than
 # a whole message. It is never very sure.
 _OPENING_PENALTY, _OPENING_AT_LEAST, _OPENING_AT_MOST = 4.6, 2.0, 3.0
 _SHORTEST_WITH_AN_OPENING = 400
 _TIMES_JUNKED = 2
+_A_UNIT_OF_MARGIN = 8.0  # in log-odds
 # The least score of mail that the user's word settles. A few lessons in a hundred are wrong, so it
 # is not very sure. Such mail is still filed with any `ham_cost` up to e to the power of the second.
 _SETTLED, _SETTLED_FOR_FILING = 3.0, 9.0
@@ -64,7 +65,7 @@ def decide(
     if not ham + spam:
         verdict = Verdict(UNSURE, 0.0, threshold, 0.0, False)
     else:
-        grounds = _weigh(excerpt, shared, own, checked)
+        grounds: Grounds = _weigh(excerpt, shared, own, checked, min(threshold, _HELD_BACK))
         if shared.guard:
             grounds = _by_opening(excerpt, shared, own, checked, grounds)
             _by_the_users_word(excerpt, shared, own, grounds)
@@ -81,16 +82,20 @@ def decide(
 
 @cython.cfunc
 def _weigh(
-    excerpt: Excerpt, shared: Classifier, own: Classifier | None, checked: Outcome
+    excerpt: Excerpt, shared: Classifier, own: Classifier | None, checked: Outcome, least: cython.double
 ) -> Grounds:
-    margin: cython.double = shared.model.margin(excerpt)
-    opinions: Opinions = shared.opinions(excerpt, margin, checked)
+    """The guard is asked only about scores above `least`."""
+    opinions: Opinions = shared.of_sender(excerpt, checked)
     combiner: Combiner = shared.combiner
+    lean: cython.double = combiner.score(opinions) / _A_UNIT_OF_MARGIN if opinions.signs or opinions.ham else 0
+    margin: cython.double = shared.model.margin_given(excerpt, lean)
+    shared.add_text(opinions, excerpt, margin)
     theirs: cython.double = 1
     ours: cython.double = 0
     own_model: cython.double = 0
     if own is not None:
-        mine: Opinions = own.opinions(excerpt, own.model.margin(excerpt), checked)
+        mine: Opinions = own.of_sender(excerpt, checked)
+        own.add_text(mine, excerpt, own.model.margin(excerpt))
         ours = _share_of(own, opinions.say)
         theirs, own_model = 1 - ours * (1 - _SHARED_KEEPS), ours * mine.model
         combiner = own.combiner if mine.say > opinions.say else combiner
@@ -100,9 +105,9 @@ def _weigh(
         opinions.ham += _OWN_LESSON * mine.ham
         opinions.signs &= mine.signs
         opinions.spam += _OWN_LESSON * mine.spam
-    grounds = Grounds(excerpt, combiner, opinions, margin, theirs, ours)
+    grounds = Grounds(excerpt, combiner, opinions, margin, lean, theirs, ours)
     score: cython.double = grounds.score
-    if score > SURELY_HAM and shared.guard is not None:
+    if score > least and shared.guard is not None:
         model: cython.double = opinions.model
         opinions.model = theirs * shared.guarded(shared.guard.margin(excerpt), opinions) + own_model
         guarded: cython.double = combiner.score(opinions)
@@ -133,15 +138,15 @@ def _by_opening(
     assert shared.guard
     if not (size := shared.guard.spam_like_opening(excerpt)):
         return whole
-    opening = Excerpt.unpack(excerpt.packed(), excerpt.whole)
+    opening: Excerpt = Excerpt.unpack(excerpt.packed(), excerpt.whole)
     opening.text = excerpt.text[:size].decode(errors="ignore").encode()
     opening.signs &= ~BITS["long_text"]
-    grounds = _weigh(opening, shared, own, checked)
+    grounds = _weigh(opening, shared, own, checked, _HELD_BACK)
     score = min(grounds.guarded - _OPENING_PENALTY, _OPENING_AT_MOST)
     if score <= max(whole.score, _OPENING_AT_LEAST):
         return whole
     grounds.score = grounds.guarded = score
-    grounds.margin, grounds.rule = whole.margin, OPENING
+    grounds.margin, grounds.lean, grounds.rule = whole.margin, whole.lean, OPENING
     return grounds
 
 

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import cython
+from cython.cimports.hamwise.excerpt import Excerpt
 from cython.cimports.hamwise.models.combiner import Combiner, Opinions
 
 from hamwise.models.combiner import INPUTS
 from hamwise.signs import SIGNS
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from hamwise.excerpt import Excerpt
 
 #: What can overrule the combiner's score.
 GUARDED = "It is somewhat like spam, but just as much like ordinary good mail."
@@ -51,7 +49,8 @@ class Grounds:
     #: The verdict's score, and the same with the guard's whole effect.
     score = cython.declare(cython.double, visibility="public")
     guarded = cython.declare(cython.double, visibility="public")
-    #: The shared model's margin.
+    #: The shared model's margin, and what the other evidence was worth to it.
+    lean = cython.declare(cython.double, visibility="public")
     margin = cython.declare(cython.double, visibility="public")
     #: The weights of the shared model and of the user's own.
     theirs = cython.declare(cython.double, visibility="readonly")
@@ -69,11 +68,13 @@ class Grounds:
         combiner: Combiner,
         opinions: Opinions,
         margin: cython.double,
+        lean: cython.double,
         theirs: cython.double,
         ours: cython.double,
     ) -> None:
         self.score = self.guarded = combiner.terms(opinions, self.weighed)
-        self.opinions, self.margin, self.theirs, self.ours = opinions, margin, theirs, ours
+        self.opinions, self.margin, self.lean = opinions, margin, lean
+        self.theirs, self.ours = theirs, ours
         self.rule, self.name, self.domain = "", excerpt.name, excerpt.domain
 
     def terms(self) -> dict[str, float]:

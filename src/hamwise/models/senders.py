@@ -8,11 +8,11 @@ profit from the real sender's ham nor condemn the real sender.
 from __future__ import annotations
 
 import cython
+from cython.cimports.hamwise.excerpt import Excerpt
 from xxhash import xxh3_64_intdigest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from hamwise.excerpt import Excerpt
     from hamwise.models.tables import Tables
 
 _WAYS = cython.declare(cython.int, 4)

@@ -1,12 +1,15 @@
 """How the cascade's parts are joined.
 
-The glance is the linear model and the word model on the first words. If it is unsure, the word
-model reads on to the end of its sample, and the compression model reads closely.
+The glance is the linear model and the word model on the first words. If it is unsure, and what is
+known of the sender does not make up for that, the word model reads on to the end of its sample, and
+the compression model reads closely.
 """
 
 from __future__ import annotations
 
 import cython
+from cython.cimports.hamwise.excerpt import Excerpt
+from cython.cimports.hamwise.models.linear.grams import Grams
 from cython.cimports.libc.math import asinh, sqrt, tanh
 
 from hamwise.models.base import Evidence, Model
@@ -24,7 +27,6 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
-    from hamwise.excerpt import Excerpt
     from hamwise.models.base import Lesson, Reading, Recall
     from hamwise.models.tables import Tables
 
@@ -43,7 +45,7 @@ _IF_NOISY = (1.7, 0.4, 0.1)
 _C, _NOISY_C = 4.0, 0.7
 _REPLAYS = 20
 
-_SURE = 0.72
+_SURE = cython.declare(cython.double, 0.72)
 # The compression model passes over lessons that the glance knew, or that it knew itself by this
 # much, which keeps its table for the hard cases.
 _COMPRESSION_KNEW = 0.15
@@ -61,6 +63,7 @@ class _Pass:
     compression: cython.double
     glance: cython.double
     margin: cython.double
+    unsure: cython.bint
 
 
 class Cascade(Model):
@@ -78,11 +81,14 @@ class Cascade(Model):
         return self._compression
 
     def margin(self, excerpt: Excerpt) -> float:
-        return _forward(self, excerpt, 0).margin
+        return self.margin_given(excerpt, 0)
+
+    def margin_given(self, excerpt: Excerpt, lean: float) -> float:
+        return _forward(self, excerpt, lean, 0).margin
 
     def learn(self, lesson: Lesson) -> float:
         sign = 1 if lesson.spam else -1
-        read: _Pass = _forward(self, lesson.excerpt, sign)
+        read: _Pass = _forward(self, lesson.excerpt, 0, sign)
         self.noise.note(lesson.spam, read.margin)
         self.linear.learn(lesson, read.dot, _C + self.noise.level * (_NOISY_C - _C), _REPLAYS)
         self.counts.learn(read.words, lesson.spam)
@@ -91,8 +97,11 @@ class Cascade(Model):
         return read.margin
 
     def evidence(self, excerpt: Excerpt) -> Evidence:
-        read: _Pass = _forward(self, excerpt, 0)
-        unsure = abs(read.glance) < _SURE
+        return self.evidence_given(excerpt, 0)
+
+    def evidence_given(self, excerpt: Excerpt, lean: float) -> Evidence:
+        read: _Pass = _forward(self, excerpt, lean, 0)
+        unsure = read.unsure
         weights, prose = (
             self.weights(_CLOSE_READING if unsure else _GLANCE),
             features_of(excerpt)[0],
@@ -125,21 +134,22 @@ class Cascade(Model):
 
 
 @cython.cfunc
-def _forward(cascade: Cascade, excerpt: Excerpt, sign: cython.int) -> _Pass:
+def _forward(cascade: Cascade, excerpt: Excerpt, lean: cython.double, sign: cython.int) -> _Pass:
     """`sign` is 1 or -1 for a lesson, which is also read closely if the glance is surely wrong."""
     read: _Pass = _Pass.__new__(_Pass)
+    grams: Grams
     prose, grams = features_of(excerpt)
     read.dot = grams.dot(cascade.linear.weights)
     read.words, read.text = words(prose, _WORDS_AT_A_GLANCE), b""
     read.ratio = cascade.counts.log_ratio(read.words)
     read.margin = read.glance = _joined(cascade.weights(_GLANCE), read.dot, read.ratio, 0)
-    unsure: cython.bint = abs(read.glance) < _SURE
-    if unsure or sign * read.glance < 0:
+    read.unsure = max(abs(read.glance), abs(read.glance + lean) * (read.glance * lean > 0)) < _SURE
+    if read.unsure or sign * read.glance < 0:
         read.words, read.text = words(prose, _WORDS_CLOSELY), _CLOSELY.of(excerpt)
         # The log ratio a byte for a thousand bytes. Shorter text tells less, but not that much.
         root: cython.double = sqrt(1000 * len(read.text) or 1)
         read.compression = cascade.compression.log_ratio(read.text) / root
-    if unsure:
+    if read.unsure:
         read.ratio = cascade.counts.log_ratio(read.words)
         weights = cascade.weights(_CLOSE_READING)
         read.margin = _joined(weights, read.dot, read.ratio, read.compression)

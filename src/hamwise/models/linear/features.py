@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import cython
+from cython.cimports.hamwise.excerpt import Excerpt
 
 from hamwise.models.linear.grams import Grams
 from hamwise.models.linear.sample import Sample
@@ -10,7 +11,6 @@ from hamwise.text.fold import skeleton, unmask
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from hamwise.excerpt import Excerpt
     from hamwise.models.base import Reading
     from hamwise.models.tables import Table
 

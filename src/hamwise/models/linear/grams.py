@@ -120,7 +120,9 @@ class Grams:
             total += _sum(weights, mask, self.hashes + at - 32, 32)
             if at >= _SHORTEST_OPENING and total / sqrt(at) > best:
                 best, count = total / sqrt(at), at
-        # The other parts seldom add much, so most ham is spared the sum over them.
+            if at >= 2 * _SHORTEST_OPENING and best < least - 0.5:
+                break
+        # The rest seldom adds much, so most ham is spared the sum over it.
         if best < least - 0.5 or best + self.dot(table, 254) <= least:
             return 0
         hashes: cython.p_int = _hashes_and_places(text, 0)

@@ -7,6 +7,7 @@ unsubscribe line, and a pitch that was pushed down by innocent text is still fou
 from __future__ import annotations
 
 import cython
+from cython.cimports.hamwise.excerpt import Excerpt
 
 from hamwise.models.base import Reading
 from hamwise.text.fold import carry_back
@@ -15,7 +16,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
-    from hamwise.excerpt import Excerpt
 
 
 @cython.final
