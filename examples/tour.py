@@ -15,7 +15,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from hamwise.cli.main import printable
+from hamwise.printable import printable
 
 EXAMPLES = Path(__file__).resolve().parent
 HAMWISE = Path(sys.executable).with_name("hamwise")

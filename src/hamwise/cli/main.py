@@ -8,7 +8,6 @@ import sys
 
 from hamwise.cli.exits import finish
 from hamwise.errors import UsageError
-from hamwise.printable import printable as printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -81,7 +81,9 @@ class Classifier:
             opinions.familiar = min(max(-margin - _UNFAMILIAR, 0), _MOST_FAMILIAR)
             if opinions.model > _BEYOND_THE_STARTER * (1.3 - opinions.say):
                 grams: Grams = features_of(excerpt)[1]
-                opinions.starter = grams.dot(self.starter.weights(), WORDS_ONLY) - _LIKE_STARTER_SPAM
+                opinions.starter = (
+                    grams.dot(self.starter.weights(), WORDS_ONLY) - _LIKE_STARTER_SPAM
+                )
 
     def guarded(self, margin: float, opinions: Opinions) -> float:
         """What the guard's margin makes of `opinions.model`."""

@@ -82,12 +82,18 @@ def decide(
 
 @cython.cfunc
 def _weigh(
-    excerpt: Excerpt, shared: Classifier, own: Classifier | None, checked: Outcome, least: cython.double
+    excerpt: Excerpt,
+    shared: Classifier,
+    own: Classifier | None,
+    checked: Outcome,
+    least: cython.double,
 ) -> Grounds:
     """The guard is asked only about scores above `least`."""
     opinions: Opinions = shared.of_sender(excerpt, checked)
     combiner: Combiner = shared.combiner
-    lean: cython.double = combiner.score(opinions) / _A_UNIT_OF_MARGIN if opinions.signs or opinions.ham else 0
+    lean: cython.double = (
+        combiner.score(opinions) / _A_UNIT_OF_MARGIN if opinions.signs or opinions.ham else 0
+    )
     margin: cython.double = shared.model.margin_given(excerpt, lean)
     shared.add_text(opinions, excerpt, margin)
     theirs: cython.double = 1
@@ -178,7 +184,7 @@ def _by_the_users_word(
 def _settle(grounds: Grounds, sign: cython.int, rule: str) -> cython.int:
     """To one side, with a trace of the score so that such messages still rank."""
     score: cython.double = sign * grounds.score
-    grounds.score = sign * max(score, _SETTLED + score / 50)
+    grounds.score = sign * max(score + _SETTLED / 2, _SETTLED + score / 50)
     grounds.guarded = sign * max(score, _SETTLED_FOR_FILING)
     grounds.rule = rule
     return 0

@@ -9,7 +9,6 @@ from cython.cimports.hamwise.models.combiner import Combiner, Opinions
 from hamwise.models.combiner import INPUTS
 from hamwise.signs import SIGNS
 
-
 #: What can overrule the combiner's score.
 GUARDED = "It is somewhat like spam, but just as much like ordinary good mail."
 OPENING = "It opens like spam, whatever follows."

@@ -1,7 +1,7 @@
 """How the cascade's parts are joined.
 
 The glance is the linear model and the word model on the first words. If it is unsure, and what is
-known of the sender does not make up for that, the word model reads on to the end of its sample, and
+known of the sender does not confirm a lean toward ham, the word model reads on to the end of its sample, and
 the compression model reads closely.
 """
 
@@ -143,7 +143,7 @@ def _forward(cascade: Cascade, excerpt: Excerpt, lean: cython.double, sign: cyth
     read.words, read.text = words(prose, _WORDS_AT_A_GLANCE), b""
     read.ratio = cascade.counts.log_ratio(read.words)
     read.margin = read.glance = _joined(cascade.weights(_GLANCE), read.dot, read.ratio, 0)
-    read.unsure = max(abs(read.glance), abs(read.glance + lean) * (read.glance * lean > 0)) < _SURE
+    read.unsure = -_SURE < read.glance + min(lean, 0) * (read.glance < 0) < _SURE
     if read.unsure or sign * read.glance < 0:
         read.words, read.text = words(prose, _WORDS_CLOSELY), _CLOSELY.of(excerpt)
         # The log ratio a byte for a thousand bytes. Shorter text tells less, but not that much.

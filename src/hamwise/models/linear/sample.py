@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
 
-
 @cython.final
 @cython.cclass
 class Sample:
