@@ -89,6 +89,7 @@ def search_times(home: Path, clock: Callable[[], float] = time.perf_counter) -> 
             "A common sender's domain": lambda: history.find(search="firm77.example"),
             "A rare word of the subject": lambda: history.find(search=RARE_WORD),
             "A common word of the subject": lambda: history.find(search="meeting"),
+            "Two common words that never meet": lambda: not history.find(search="meeting viagra"),
             "One user's spam": lambda: history.find(user=user, label=SPAM),
             "The review queue": lambda: (history.review(), history.review_count()),
             "Counts for 30 days": history.days,

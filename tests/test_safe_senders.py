@@ -153,7 +153,7 @@ def test_people_written_to_are_safe_but_the_writer_is_not(filter, tmp_path):
     )
     assert filter.classify(spam("bo@one.example", "Received-SPF: fail\n")).label == "spam"
     assert filter.classify(spam("other@one.example")).label == "spam"
-    filter.journal.add_correspondents("", ["me@work.example"], own=False)
+    filter.journal.senders.add([("", "me@work.example", "written to", "", None)])
     assert filter.classify(spam("me@work.example")).label == "spam"
 
 

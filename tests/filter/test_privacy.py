@@ -92,7 +92,7 @@ def test_a_removed_user_leaves_nothing_even_where_they_were_trusted(home):
     before = digests(taught(home) / "model")
     with Filter(home, background=True) as daemon:
         daemon.learn(SECRET, "ham", "ann-marie")
-        daemon.journal.add_correspondents("ann-marie", [f"{WORD}@y.example"], own=False)
+        daemon.journal.senders.add([("ann-marie", f"{WORD}@y.example", "written to", "", None)])
         daemon.classify(SECRET, "ann-marie")
         eventually(lambda: list(home.glob("model/users/*/manifest")))
         needs.hamwise("--home", home, "users", "remove", "ann-marie")
@@ -109,7 +109,7 @@ def test_no_name_of_a_removed_user_stays_in_any_index(home):
             record = Record(random.Random(name).randbytes(16), True, b"")
             record.by = name
             journal.restore([(name, record), ("", record)])
-            journal.add_correspondents(name, [name], own=True, by=name)
+            journal.senders.add([(name, name, "own", name, None)])
         for name in names[::4]:
             journal.remove_owner(name)
         journal.database.scrub()

@@ -32,8 +32,8 @@ def source(tmp_path_factory):
             filter.learn(raw, label, [None, None, "ann", "Jörg"][number // 2 % 4])
         filter.learn(message("ham", 0), "spam")
         filter.forget(message("ham", 1))
-        filter.journal.add_correspondents("ann", ["a@b.example"], own=False)
-        filter.journal.add_correspondents("", ["me@b.example"], own=True)
+        filter.journal.senders.add([("ann", "a@b.example", "written to", "", None)])
+        filter.journal.senders.add([("", "me@b.example", "own", "", None)])
         filter.classify(b"", "ann")
     return home
 

@@ -94,7 +94,7 @@ def test_a_class_past_its_limit_loses_only_its_own_oldest(journal):
 def test_removing_by_class_and_by_owner(journal):
     for owner in ("ann", "bob"):
         journal.add(owner, [record(1), record(2, True)], 100)
-        journal.add_correspondents(owner, ["x@y.example"], own=False)
+        journal.senders.add([(owner, "x@y.example", "written to", "", None)])
     numbers = [number for number, _, _ in journal.entries(["ann"])]
     assert journal.remove("ann", [record(1).digest, record(2).digest], spam=True) == 1
     assert list(journal.letters(numbers)) == [record(1).letter, None]
@@ -106,8 +106,10 @@ def test_removing_by_class_and_by_owner(journal):
 
 def test_correspondents_may_be_anything_that_mail_holds(journal):
     odd = ["nul\0@y.example", "\udc80@y.example", "x" * 9000]
-    journal.add_correspondents("", ["a@y.example", "a@y.example", *odd], own=False)
-    journal.add_correspondents("ann", ["a@y.example"], own=True)
+    journal.senders.add(
+        [("", it, "written to", "", None) for it in ["a@y.example", "a@y.example", *odd]]
+    )
+    journal.senders.add([("ann", "a@y.example", "own", "", None)])
     assert journal.correspondence([""], "a@y.example") == (True, False)
     assert journal.correspondence(["", "ann"], "a@y.example") == (True, True)
     assert {journal.correspondence([""], address) for address in odd} == {(False, False)}

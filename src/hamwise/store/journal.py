@@ -209,12 +209,6 @@ class Journal:
             update = "UPDATE owners SET judged = 1, tick = (SELECT tick FROM counter)"
             self.database.among(f"{update} WHERE owner IN", list(map(key_of, owners)))
 
-    def add_correspondents(
-        self, owner: str, addresses: Iterable[str], own: bool, by: str = ""
-    ) -> None:
-        """Note addresses that an owner wrote to or, with `own`, wrote from."""
-        self.senders.add([(owner, it, OWN if own else WRITTEN_TO, by, None) for it in addresses])
-
     def correspondence(self, owners: Sequence[str], address: str) -> tuple[bool, bool]:
         """Whether any of the owners has written to an address, and whether from it."""
         found = {standing for _, _, standing in self.senders.standings(owners, [address])}
