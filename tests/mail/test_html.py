@@ -2,6 +2,7 @@
 
 import pytest
 
+from fuzz import seeds
 from hamwise.mail.html import split_html
 from hamwise.text.tidy import tidy
 
@@ -128,6 +129,15 @@ def test_blocks_part_words_and_plain_signs_stay():
         "a b c d & e &c f < g é &nosuch; <"
     )
     assert visible("<xmp><!--</xmp>word") == "<!--word"
+
+
+@pytest.mark.parametrize(
+    "style", [*seeds.seeds("css")[:2], b"background:a\\62;margin:0\\9"], ids=len
+)
+def test_a_style_may_break_off_anywhere(style):
+    for size in range(len(style)):
+        page = b'<style>%b</style><p style="%b"></p>' % (style[:size], style[:size])
+        assert visible(page.decode()) == "" or b'"' in style[:size]
 
 
 def test_each_layout_of_responsive_mail_keeps_its_text():

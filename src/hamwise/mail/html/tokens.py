@@ -49,7 +49,7 @@ def advance(token: cython.pointer[Token]) -> cython.int:
         kind, text = NUMBER, _read_number(token, text, end)
     elif text[0] == ord("#"):
         kind, text = HASH, _read_word(token, text + 1, end)
-    elif _BYTES[text[0]] & _IN_A_NAME or text[0] in b"\\(":
+    elif _BYTES[text[0]] & _IN_A_NAME or text[0] == ord("(") or _is_escape(text, end):
         kind, text = WORD, _read_word(token, text, end)
         if text < end and text[0] == ord("("):
             kind, token[0].inside = FUNCTION, text + 1
@@ -104,7 +104,7 @@ def read_name(
         code: cython.int = text[0]
         if _BYTES[code] & _IN_A_NAME:
             text += 1
-        elif code == ord("\\") and text + 1 < end:
+        elif _is_escape(text, end):
             escape: cython.p_const_uchar = text + 1
             text, code = escape, 0
             while text < end and text < escape + 6 and hex_digit(text[0]) >= 0:
@@ -191,6 +191,14 @@ def _opens_a_number(text: cython.p_const_uchar, end: cython.p_const_uchar) -> cy
     text += text[0] in b"+-"
     text += text < end and text[0] == ord(".")
     return _is_digit(text, end)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_escape(text: cython.p_const_uchar, end: cython.p_const_uchar) -> cython.bint:
+    return text[0] == ord("\\") and text + 1 < end
 
 
 @cython.cfunc
