@@ -78,6 +78,13 @@ def test_removing_a_name_that_became_an_alias_spares_the_user_it_stands_for(home
     assert list(listed(home)) == ["ann"]
 
 
+def test_what_a_removed_user_taught_everybody_stays_without_their_name(home):
+    with Filter(home) as filter:
+        filter.learn_many(lessons(1), by="ann")
+        assert b"keeps 2 lessons" in needs.hamwise("--home", home, "users", "remove", "ann").stdout
+        assert [lesson.by for lesson in filter.lessons.each()] == ["", ""]
+
+
 def test_wrong_calls_remove_nothing(home):
     before = scores(taught(home))
     assert (

@@ -10,11 +10,13 @@ import argparse
 import json
 from datetime import datetime
 
+from hamwise.cli.listing import counted_as
 from hamwise.cli.parser import open_filter
 from hamwise.errors import HamwiseError, UsageError
 from hamwise.filter import Filter
 from hamwise.printable import printable
 from hamwise.store.journal import SHARED
+from hamwise.store.records import AGREEMENT
 from hamwise.watch.memory import erase
 
 
@@ -40,10 +42,14 @@ def _remove(filter: Filter, name: str) -> None:
     known = user != SHARED and (filter.journal.knows(user) or filter.history.wipe_user(user))
     if user != SHARED:
         erase(str(filter.home), user)
+    shared = filter.lessons.each(user=SHARED, by=user) if known else ()
+    staying = sum(lesson.how != AGREEMENT for lesson in shared)
     count = filter.remove_user(name)
     if not known:
         raise HamwiseError(f"There is no user {name!r}; hamwise users lists them.")
-    print(f"Removed {printable(user)} with {count} lesson{'s' * (count != 1)}.")
+    print(f"Removed {printable(user)} with {counted_as(count, 'lesson')}.")
+    if staying:
+        print(f"The shared model keeps {counted_as(staying, 'lesson')} of theirs, with no name.")
 
 
 def _list(filter: Filter, as_json: bool) -> None:
