@@ -1,8 +1,8 @@
 """How the cascade's parts are joined.
 
-The glance is the linear model and the word model on the first words. If it is unsure, and what is
-known of the sender does not confirm a lean toward ham, the word model reads on to the end of its sample, and
-the compression model reads closely.
+The glance is the linear model and the word model on the first words. If it is unsure, the word
+model reads on to the end of its sample, and the compression model reads closely. That is spared
+where the glance leans toward ham and what is known of the sender makes up the rest.
 """
 
 from __future__ import annotations
