@@ -20,7 +20,8 @@ def count(spam: bool) -> int:
 def excerpt(spam: bool, number: int) -> Excerpt:
     """One message of a class. It is the same on every machine."""
     group, line = _lines(spam)[number]
-    return excerpt_of(letter_of(json.loads(line), group, seed=line))
+    read: Excerpt = excerpt_of(letter_of(json.loads(line), group, seed=line))
+    return read
 
 
 @cache
