@@ -26,8 +26,9 @@ if TYPE_CHECKING:
     from hamwise.store.history.rows import Event, Row, Taught
     from hamwise.store.history.tables import Tables
 
-# The thread writes when a pause of this length brings no new verdict, or after so many pauses.
-_PAUSE_SECONDS, _MOST_PAUSES = 0.01, 25
+# The thread writes after the first of these pauses that brings no new verdict, or after the last.
+# So a lone verdict shows at once, and a busy daemon pays for few commits.
+_PAUSES = (0.01, 0.03, 0.06, 0.12)
 _SECONDS_BETWEEN_TRIES = 5.0
 # Verdicts beyond these are not recorded: in memory, and in files that wait for the database.
 _MOST_QUEUED_BYTES, _MOST_FILES = 32 << 20, 20_000
@@ -132,13 +133,16 @@ class Recorder:
                 self._thread_runs.release()  # the next verdict tries again
 
     def _write_until_idle(self) -> None:
+        pauses = _PAUSES
         while True:
-            for _ in range(_MOST_PAUSES):
+            for seconds in pauses:
                 queued = len(self._queue)
-                sleep(_PAUSE_SECONDS)
+                sleep(seconds)
                 if len(self._queue) == queued:
                     break
             self._write()
+            pauses = _PAUSES[1:]
+            sleep(pauses[0])
             self._thread_runs.release()
             if not ((self._queue or self._taught) and self._thread_runs.acquire(blocking=False)):
                 return
