@@ -289,6 +289,8 @@ def test_scanners_share_one_history_and_catch_up_after_an_outage(postgres, tmp_p
         with postgres.down():
             record(daemon, mail(1))
             eventually(lambda: list(one.glob("history/pending/*")))
+        # While this notice stands, a delivery does not try the database.
+        eventually(lambda: not (one / "model" / "shared" / "database-down").exists())
         needs.hamwise("--home", one, "filter", stdin=message("spam", 900))
     with Filter(other) as filter:
         assert [entry.source for entry in filter.history.find()] == ["filter", "milter"]

@@ -133,7 +133,7 @@ class Recorder:
                 self._thread_runs.release()  # the next verdict tries again
 
     def _write_until_idle(self) -> None:
-        pauses = _PAUSES
+        pauses: Sequence[float] = _PAUSES
         while True:
             for seconds in pauses:
                 queued = len(self._queue)
