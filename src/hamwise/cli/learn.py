@@ -27,12 +27,13 @@ from hamwise.filter import Filter
 from hamwise.mail.mailboxes.selection import Objection, Remarks, is_mail, objection
 from hamwise.printable import printable
 from hamwise.store.batch import Batch
+from hamwise.store.heading import lesson_heading
 from hamwise.store.journal import Record
 from hamwise.verdict import HAM, SPAM
 
 #: What a worker says of a message: its file's place, its path, whether that has several, any doubt
-#: and any objection; and, if it is mail, its digest and its packed letter.
-Found = tuple[int, str, bool, str, Objection | None, tuple[bytes, bytes] | None]
+#: and any objection; and, if it is mail, its digest, its packed letter and its heading.
+Found = tuple[int, str, bool, str, Objection | None, tuple[bytes, bytes, bytes] | None]
 
 _HOW = "command line"
 
@@ -117,9 +118,9 @@ def _lessons(inputs: Inputs, labels: list[str]) -> Iterator[tuple[Record, str]]:
                 raise HamwiseError(f"{source} {doubt}, so it was not learnt.")
             remarks.note(source, doubt, bool(stored), against, labels[place])
             if stored and not against:
-                digest, packed = stored
+                digest, packed, heading = stored
                 nothing = False
-                yield Record(digest, labels[place] == SPAM, packed), source
+                yield Record(digest, labels[place] == SPAM, packed, heading=heading), source
     if nothing:
         names = ", ".join(path for path, _ in inputs.files[:3])
         raise HamwiseError(f"There was no mail to learn in {names}.")
@@ -130,6 +131,6 @@ def _read(inputs: Inputs, labels: list[str], task: Task) -> Iterator[Found]:
         for message in inputs.messages(place, section):
             letter, against = message.letter, objection(message, labels[place], inputs.files[place])
             stored = (
-                (letter.digest, letter.pack()) if is_mail(message) else None
+                (letter.digest, letter.pack(), lesson_heading(letter)) if is_mail(message) else None
             )
             yield place, message.path, message.number > 0, message.doubt, against, stored
