@@ -246,8 +246,11 @@ def test_markup_and_right_to_left_text_stay_text_in_every_field(page, console, t
         for size in (PHONE, {"width": 900, "height": 700}, {"width": 1280, "height": 800}):
             page.set_viewport_size(size)
             assert page.evaluate("document.documentElement.scrollWidth") <= size["width"], page.url
+            assert not page.locator(".card :is(button, .button)").evaluate_all(spilt), page.url
 
     values = "all => all.map(input => input.value)"
+    spilt = """all => all.filter(button => button.getBoundingClientRect().right
+        > button.closest('.card').getBoundingClientRect().right).map(button => button.innerText)"""
     for screen in ("", "review", "history", f"history/{newest(taught).id}"):
         page.goto(f"{console.url}/{screen}")
         check()
