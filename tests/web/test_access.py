@@ -57,6 +57,13 @@ def test_the_key_becomes_a_cookie_and_leaves_the_address(console, session):
     assert console.key not in answer.text
 
 
+def test_the_key_opens_any_screen(console, session):
+    answer = session.get(f"{console.url}/history?search=private&key={console.key}")
+    assert (answer.status_code, answer.url) == (200, f"{console.url}/history?search=private")
+    answer = session.get(f"{console.url}//other.test/?key={console.key}", allow_redirects=False)
+    assert answer.headers["Location"] == "/other.test/"
+
+
 @pytest.mark.parametrize("path", ["/", "/history", "/history/1", "/none", "/?key=", "/?key=é"])
 def test_nothing_is_shown_without_the_key(console, session, path):
     answer = session.get(console.url + path)
@@ -64,6 +71,7 @@ def test_nothing_is_shown_without_the_key(console, session, path):
     assert "needs its key" in answer.text
     assert "private@" not in answer.text
     assert "<nav" not in answer.text
+    assert "<a " not in answer.text
 
 
 def test_nothing_is_changed_without_the_key(console, session, admitted, shown):

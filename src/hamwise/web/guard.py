@@ -7,8 +7,10 @@ from hashlib import sha256
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from flask import Flask, abort, redirect, request, url_for
+from flask import Flask, abort, redirect, request
 from werkzeug import Response
+
+from hamwise.web.addresses import here
 
 # These hold no mail, and the page that asks for the key needs its style too.
 _PUBLIC = ("static", "style")
@@ -67,7 +69,7 @@ class Guard:
 
     def _admit(self) -> Response:
         """Trade the key for a cookie, and take it out of the address bar."""
-        response = redirect(url_for("overview.show"), 303)
+        response = redirect(here(key=None), 303)
         if request.headers.get("Sec-Fetch-Site") == "cross-site":
             # A redirect would still count as that site's request, and go without the cookie.
             response = Response(headers={"Refresh": f"0; url={response.location}"})
