@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
-from hamwise.errors import HamwiseError
+from hamwise.errors import HamwiseError, describe
 from hamwise.explanation.content import shortened
 from hamwise.filter.history import Entry
 from hamwise.filter.teaching import login_name
@@ -37,16 +37,16 @@ def settle(entries: list[Entry], label: str) -> Notice:
         for entry in entries:
             try:
                 lesson = teach(console.letter(entry, remote), label, entry.user)
-            except HamwiseError as error:
-                untaught.append(str(error))
+            except (HamwiseError, OSError) as error:
+                untaught.append(describe(error))
                 continue
             taught.append(entry)
             lessons += [lesson] if lesson else []
             try:
                 if is_watched(entry):
                     moves.append((entry, remote.move(entry, label)))
-            except HamwiseError as error:
-                unmoved.append(str(error))
+            except (HamwiseError, OSError) as error:
+                unmoved.append(describe(error))
     said = _report(taught, label, bool(lessons), [move for _, move in moves]) if taught else []
     for causes, verb in ((untaught, "taught"), (unmoved, "moved")):
         if causes:
@@ -78,7 +78,7 @@ def _move_back(moves: list[tuple[Entry, Move]]) -> None:
         for entry, move in moves:
             try:
                 remote.move_back(entry, move)
-            except HamwiseError as error:
-                failures.append(error)
+            except (HamwiseError, OSError) as error:
+                failures.append(describe(error))
     if failures:
         raise HamwiseError(f"{plural(len(failures), 'message')} did not go back. {failures[0]}")

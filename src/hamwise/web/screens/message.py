@@ -2,7 +2,7 @@
 
 from flask import Blueprint, render_template
 
-from hamwise.errors import HamwiseError
+from hamwise.errors import HamwiseError, describe
 from hamwise.watch.remote import Remote
 from hamwise.web.addresses import number
 from hamwise.web.console import console
@@ -16,8 +16,8 @@ def show(id: str) -> str:
     try:
         with Remote(console.filter) as remote:
             letter = console.letter(entry, remote)
-    except HamwiseError as error:
-        explanation, missing = None, str(error)
+    except (HamwiseError, OSError) as error:
+        explanation, missing = None, describe(error)
     else:
         explanation, missing = console.filter.explain(letter, entry.user), ""
     return render_template("message.html", entry=entry, explanation=explanation, missing=missing)
