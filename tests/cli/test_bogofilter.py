@@ -7,6 +7,7 @@ from pathlib import Path
 
 import needs
 import pytest
+from homes import configure
 from letters import mbox, message
 
 from hamwise import Filter
@@ -248,3 +249,10 @@ def test_the_documented_procmail_recipe_sorts_mail(taught, tmp_path):
     for name, label in ((".Junk", b"Spam"), ("inbox", b"Ham")):
         (file,) = (tmp_path / name / "new").iterdir()
         assert FIELD.findall(file.read_bytes()) == [label]
+
+
+def test_a_closed_standard_error_puts_no_complaint_into_the_mail(home):
+    configure(home, "wrong")
+    big = HAM + b"a line\n" * 100_000
+    passed = call(home, "-p", big, preexec_fn=lambda: os.close(2)).stdout
+    assert FIELD.sub(b"", passed) == b"X-Hamwise: error\n" + big

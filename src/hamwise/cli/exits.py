@@ -22,6 +22,7 @@ def finish(
 ) -> NoReturn:
     """Do a job and exit with its status. Any failure becomes one line on standard error."""
     try:
+        _occupy_standard_error()
         status = job()
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -47,3 +48,13 @@ def complain(sentence: str) -> None:
         os.write(2, os.fsencode(f"hamwise: {printable(sentence)}\n"))
     except (OSError, UnicodeError):
         pass
+
+
+def _occupy_standard_error() -> None:
+    """If it is closed, the next file to be opened would get its number, and so the complaints."""
+    try:
+        os.fstat(2)
+    except OSError:
+        if (descriptor := os.open(os.devnull, os.O_WRONLY)) != 2:
+            os.dup2(descriptor, 2)
+            os.close(descriptor)  # mail must not be written to it in place of a closed output

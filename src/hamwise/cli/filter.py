@@ -42,7 +42,6 @@ def pass_on(
     delivery = Delivery(home, user, model)
     try:
         with open(1, "wb", closefd=False) as output:
-            _occupy_standard_error()
             spool = Spool()
             while piece := os.read(0, _PIECE):
                 spool.write(piece)
@@ -58,12 +57,3 @@ def pass_on(
     delivery.record("marked")
     delivery.close()
     return 0
-
-
-def _occupy_standard_error() -> None:
-    """If it is closed, the spool's file would get its number, and so the complaints too."""
-    try:
-        os.fstat(2)
-    except OSError:
-        os.fstat(0)
-        os.open(os.devnull, os.O_WRONLY)
