@@ -68,7 +68,12 @@ def configured(tmp_path_factory):
 @pytest.mark.parametrize("raw", [PLAIN, HTML], ids=["plain", "html"])
 @pytest.mark.parametrize(
     ("module", "words"),
-    [("main", "filter"), ("main", "--user ann filter"), ("bogofilter", "-pe")],
+    [
+        ("main", "filter"),
+        ("main", "--user ann filter"),
+        ("main", "filter --user=ann"),
+        ("bogofilter", "-pe"),
+    ],
 )
 def test_a_delivery_with_settings_imports_only_its_own_few_modules(configured, module, words, raw):
     job = [f"from hamwise.cli.{module} import run; run()", *words.split()]

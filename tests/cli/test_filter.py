@@ -128,10 +128,19 @@ def test_mail_that_cannot_be_read_or_written_is_to_be_tried_again(ready):
     assert b"not passed on" in done.stderr
 
 
-def test_a_mistyped_option_still_passes_the_mail_on():
-    done = hamwise("filter", "--bogus", stdin=b"Subject: hello\n\ntext\n")
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("filter --bogus", b"--bogus"),
+        ("--bogus ann filter", b"--bogus"),
+        ("--user=ann filter --bogus", b"--bogus"),
+        ("--user filter", b"command is needed"),
+    ],
+)
+def test_a_mistyped_option_still_passes_the_mail_on(words, cause):
+    done = hamwise(*words.split(), stdin=b"Subject: hello\n\ntext\n")
     assert done.stdout == b"X-Hamwise: error\nSubject: hello\n\ntext\n"
-    assert b"--bogus" in done.stderr
+    assert cause in done.stderr
 
 
 def history(home):

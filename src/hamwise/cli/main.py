@@ -20,11 +20,7 @@ def run() -> NoReturn:
 
 
 def main(words: list[str]) -> int:
-    home = user = None
-    rest = words
-    while len(rest) > 2 and rest[0] in ("--home", "--user"):
-        home, user = (rest[1], user) if rest[0] == "--home" else (home, rest[1])
-        rest = rest[2:]
+    home, user, rest = _common_options(words)
     # A delivery starts a process a message, and argparse alone would add a third to its time.
     if rest == ["filter"]:
         from hamwise.cli.filter import pass_on
@@ -35,7 +31,9 @@ def main(words: list[str]) -> int:
     try:
         arguments = parse(words)
     except UsageError as error:
-        if rest[:1] != ["filter"] or os.isatty(0):
+        # An empty variable in `--user $NAME filter` leaves no command at all.
+        other_command = rest and rest[0] != "filter" and not rest[0].startswith("-")
+        if "filter" not in words or other_command or os.isatty(0):
             raise
         from hamwise.cli.filter import pass_on
 
@@ -44,3 +42,16 @@ def main(words: list[str]) -> int:
     gc.enable()
     status: int = arguments.run(arguments)
     return status
+
+
+def _common_options(words: list[str]) -> tuple[str | None, str | None, list[str]]:
+    """The values of --home and --user, wherever they stand, and the other words."""
+    values: dict[str, str | None] = {"--home": None, "--user": None}
+    rest, remaining = [], iter(words)
+    for word in remaining:
+        name, equals, attached = word.partition("=")
+        if name in values and (value := attached if equals else next(remaining, None)) is not None:
+            values[name] = value
+        else:
+            rest.append(word)
+    return values["--home"], values["--user"], rest
