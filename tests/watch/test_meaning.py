@@ -172,6 +172,60 @@ def test_a_trash_of_unknown_name_that_is_full_of_spam_is_not_learnt(person):
 
 
 @maildir_only
+def test_a_trash_of_unknown_name_that_holds_good_mail_shows_by_the_spam_that_keeps_coming(person):
+    person.settle_in().make("Tonne")
+    for number in range(100, 130):
+        person.deliver(ham(number), "Tonne", "S", days=10)
+    person.watch()
+    said = ""
+    for number in range(8):
+        person.move(spam(number), "Junk", "Tonne")
+        said += person.watch()
+    assert "So much goes from Junk to Tonne" in said and person.review(spam(0))
+    assert "ham" not in [person.lesson(spam(number)) for number in range(8)]
+
+
+@maildir_only
+def test_many_of_one_kind_can_be_rescued_to_an_own_folder_at_once(robin):
+    robin.make("Keep")
+    for number in range(100, 120):
+        robin.deliver(ham(number), "Keep", "S", days=10)
+    for number in range(12):
+        robin.deliver(receipt(number), "Junk")
+    robin.watch()
+    for number in range(12):
+        robin.move(receipt(number), "Junk", "Keep")
+    robin.flag(spam(0), "Junk", "Sa")
+    robin.move(spam(0), "Junk", "Keep")
+    assert "Learnt 12 ham" in robin.watch()
+    assert robin.lesson(spam(0)) == "spam"
+
+
+def test_another_messages_passage_does_not_make_good_mail_in_junk_a_lesson(robin):
+    writes_to(robin, "ann@offers.example")
+    friend = letters.message("spam", 101, sender="ann@offers.example")
+    robin.deliver(ham(100), "Junk", days=8)
+    robin.deliver(friend, "Junk", days=HOUR)
+    robin.deliver(spam(100), "INBOX", "S")
+    robin.move(spam(100), "INBOX", "Junk")
+    robin.watch()
+    assert [robin.lesson(raw) for raw in (spam(100), ham(100), friend)] == ["spam", None, None]
+    assert robin.review(friend) and robin.review(ham(100))
+
+
+@pytest.mark.parametrize("person", ["imap"], indirect=True)
+def test_a_rescue_shows_in_dovecots_maildir_though_junk_has_new_mail(person):
+    person.address = str(person.server.maildir(person.user))
+    person.settle_in().watch()
+    person.deliver(spam(100), "Junk", days=HOUR)
+    person.move(spam(100), "Junk", "INBOX")
+    person.deliver(spam(101), "Junk")
+    person.deliver(spam(102))
+    assert person.watch().count("Moved to Junk") == 1
+    assert person.where(spam(100)) == ["INBOX"]
+
+
+@maildir_only
 def test_a_folder_can_be_named_as_good(person):
     person.configure('watch_archive = ["Keep"]')
     person.settle_in().make("Keep")

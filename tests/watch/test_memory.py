@@ -8,6 +8,7 @@ from pathlib import Path
 
 import needs
 import pytest
+from watch.command import watch
 from watch.people import DAY, ham, receipt, spam
 from xxhash import xxh3_64_hexdigest
 
@@ -95,10 +96,24 @@ def test_after_export_and_import_it_carries_on(robin, tmp_path):
 
 
 @maildir_only
-def test_at_another_address_it_still_knows_its_own_moves(robin, tmp_path):
+def test_a_maildir_is_recognised_under_another_path(robin, tmp_path):
     move_house(robin, tmp_path)
+    robin.move(spam(100), "Junk", "INBOX")
+    robin.deliver(spam(101), days=1)
     robin.address = shutil.copytree(robin.address, str(tmp_path / "Other"))
-    assert "Junk: Junk" in robin.watch()
+    said = watch(robin, "--once")
+    assert "carries on" in said and said.count("Moved to Junk") == 1
+    assert (robin.lesson(spam(100)), robin.lesson(ham(0))) == ("ham", None)
+    assert watch(robin, "--once") == ""
+
+
+@maildir_only
+def test_under_other_file_names_it_still_knows_its_own_moves(robin, tmp_path):
+    move_house(robin, tmp_path)
+    for folder in ("INBOX", "Junk", "Archive"):
+        robin.renumber(folder)
+    robin.address = shutil.copytree(robin.address, str(tmp_path / "Other"))
+    assert "Junk: Junk" in watch(robin, "--once")
     assert robin.lessons() == (29, 30)
 
 

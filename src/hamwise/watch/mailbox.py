@@ -12,6 +12,8 @@ from hamwise.mail.mailboxes.roles import Folder, Role
 
 #: The folders that are opened.
 WATCHED = (Role.JUNK, Role.INBOX, Role.UNSURE, Role.SENT, Role.ARCHIVE, Role.OTHER)
+#: A delivery takes less than this.
+LATE_SECONDS = 5
 
 
 class Flags(IntFlag):
@@ -53,6 +55,8 @@ class Header(NamedTuple):
     letter: Letter
     #: When it was put in this folder, if the mailbox says. A change of flags may make this later.
     saved: float | None = None
+    #: Whether the server gave it a new name after its delivery, which no change of flags does.
+    refiled: bool = False
 
 
 #: Mail is recognised by the first fields; the others tell whom the user writes to.

@@ -17,7 +17,7 @@ from hamwise.mail.mailboxes.roles import Folder, Role, encoded, path_of, role_of
 from hamwise.mail.skimmer import skim, skim_file
 from hamwise.store.files import make_folder, sync_folder
 from hamwise.watch import keywords
-from hamwise.watch.mailbox import Flags, Header, Listing, RefusedError
+from hamwise.watch.mailbox import LATE_SECONDS, Flags, Header, Listing, RefusedError
 
 Result = TypeVar("Result")
 
@@ -25,6 +25,8 @@ _BOXES = ("new", "cur")  # in the order that mail passes them, so that a listing
 _NAME = re.compile(r"(.*?)(?:([:;!]2,)([A-Za-z]*))?", re.DOTALL)
 # A synchroniser's number for the message, which would be wrong in another folder.
 _REMOTE_UID = re.compile(r",U=\d+(,FMD5=\w+)?")
+# Dovecot's names start with the time at which it put the file in its folder.
+_DOVECOT_NAME = re.compile(r"(\d{10})\.M\d+P\d+\.[^,]*,S=")
 _END_OF_HEADER = re.compile(rb"\n\r?\n")
 _MOST_HEADER_BYTES = 1 << 20
 _CLOCK_STEP_SECONDS = 2.0  # of the coarsest file system
@@ -67,6 +69,7 @@ class Maildir:
             if "T" not in letters:
                 flags[key] = sum({meanings[c].value for c in letters if c in meanings})
         content = xxh3_64_hexdigest(os.fsencode("/".join(sorted(files.values()))))
+        content += f":{os.stat(self._path(folder)).st_ino}:"  # a restored folder is another one
         now = f"{content} {times}"
         return Listing(flags, now, now != cursor and cursor.startswith(content))
 
@@ -74,7 +77,9 @@ class Maildir:
         for key, (status, letter) in self._read(folder, keys, _header):
             # A rename changes a file's ctime. That of a synchroniser's file tells of the download.
             saved = status.st_mtime if _REMOTE_UID.search(key) else status.st_ctime
-            yield Header(key, status.st_mtime, letter, saved)
+            named = _DOVECOT_NAME.match(key)
+            refiled = named is not None and int(named[1]) - status.st_mtime > LATE_SECONDS
+            yield Header(key, status.st_mtime, letter, saved, refiled)
 
     def letters(self, folder: str, keys: Sequence[str]) -> Iterator[tuple[str, Letter]]:
         return self._read(folder, keys, skim_file)

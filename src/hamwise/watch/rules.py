@@ -21,7 +21,7 @@ _REMEMBERED_SECONDS = 10 * WEEK
 # Mail that is this much older than the newest is not new, however it came into view.
 _OLDEST_NEW_MAIL = 30 * DAY
 # More mail than this leaving Junk at once is Junk being emptied, or renamed.
-_MOST_RESCUED_TO_AN_OWN_FOLDER, _MOST_RESCUED_TO_A_NEW_FOLDER = 5, 10
+_MOST_ASKED_ABOUT, _MOST_RESCUED_TO_A_NEW_ARCHIVE, _MOST_WEIGHED = 5, 10, 50
 _LEAST_HAM_IN_A_GOOD_FOLDER = 3
 _LONGEST_CONSOLE_MOVE = 600
 
@@ -68,7 +68,7 @@ class Rules:
             for number, flags in changes.flags.items():
                 copy = self._memory.copy(number)  # None if its header has not been read yet
                 self._memory.change(number, flags=flags, **_reflagged(copy, flags, now))
-            self._note_passages()
+            self._note_passages(changes.junk_has_changed)
             self._follow_moves(now)
             self._take_arrivals(now)
             self._take_backlog(now)
@@ -109,8 +109,14 @@ class Rules:
         own = self._db.execute("SELECT value FROM facts WHERE name = 'mailbox'").fetchone()[0]
         return [move for move in self._memory.console_moves() if move["mailbox"] == own]
 
-    def _note_passages(self) -> None:
+    def _note_passages(self, junk_has_changed: bool) -> None:
         """A late date alone proves no move: on some servers it changes with the flags."""
+        if junk_has_changed:  # new spam in a Maildir's Junk hides that something has left it
+            self._db.execute(
+                f"""UPDATE copies SET signs = signs | {Sign.PASSAGE} WHERE {_ARRIVED}
+                AND signs & {Sign.REFILED} AND folder IN (SELECT id FROM folders WHERE role = ?)""",
+                (Role.INBOX,),
+            )
         for folder in self._db.execute("SELECT * FROM folders WHERE passed_through").fetchall():
             # Mail that is deleted passes through the inbox every day, but hardly comes back to it.
             reached = "1" if folder["role"] == Role.JUNK else f"role != '{Role.INBOX}'"
@@ -153,10 +159,12 @@ class Rules:
             return settled | {"task": Task.TEACH}
         held_aside = was_junk or before["role"] == Role.UNSURE
         if held_aside and after["role"] != Role.JUNK and after["folder"] != before["folder"]:
-            if self._is_rescue(after, crowd):
+            if _is_rescue(after, crowd):
                 return settled | {"task": Task.TEACH}
-            ask = was_junk and crowd <= _MOST_RESCUED_TO_AN_OWN_FOLDER
-            return settled | {"task": Task.ASK * ask, "signs": Sign.FROM_JUNK * was_junk}
+            task = Task.ASK * (was_junk and crowd <= _MOST_ASKED_ABOUT)
+            if crowd <= _MOST_WEIGHED and self._lies_with_good_mail(after):
+                task = Task.WEIGH if was_junk else Task.TEACH
+            return settled | {"task": task, "signs": Sign.FROM_JUNK * was_junk}
         task = before["task"]
         if task == Task.ARRIVED or (task == Task.JUDGE and not self._is_sorted(after)):
             task = Task.NONE
@@ -165,19 +173,15 @@ class Rules:
         carried = {"task": task, "due": before["due"], "signs": before["signs"]}
         return carried | _reflagged(before, after["flags"], now)
 
-    def _is_rescue(self, copy: Row, crowd: int) -> bool:
-        """Only a move to a folder that is known to hold good mail. Any other may be Trash."""
-        if copy["role"] == Role.INBOX:
-            return True
-        if copy["role"] == Role.ARCHIVE:
-            return copy["stamp"] is not None or crowd <= _MOST_RESCUED_TO_A_NEW_FOLDER
+    def _lies_with_good_mail(self, copy: Row) -> bool:
+        if copy["role"] != Role.OTHER or copy["flags"] & Flags.JUNK:
+            return False
         ham, doubts, unread_share = self._db.execute(
             f"""SELECT ham, doubts, avg(NOT flags & {Flags.READ}) FROM folders
             JOIN copies ON folder = folders.id WHERE folders.id = ? AND gone IS NULL""",
             (copy["folder"],),
         ).fetchone()
-        is_good = ham >= max(_LEAST_HAM_IN_A_GOOD_FOLDER, 10 * doubts) and unread_share <= 0.5
-        return copy["role"] == Role.OTHER and is_good and crowd <= _MOST_RESCUED_TO_AN_OWN_FOLDER
+        return bool(ham >= max(_LEAST_HAM_IN_A_GOOD_FOLDER, 10 * doubts) and unread_share <= 0.5)
 
     def _is_sorted(self, copy: Row) -> bool:
         return copy["role"] == Role.INBOX or copy["name"] in self.also_sorted
@@ -200,11 +204,12 @@ class Rules:
         if copy["role"] == Role.JUNK:
             if not is_new and (copy["signs"] & Sign.SLID_IN or not _was_moved(copy)):
                 return {"task": Task.NONE}
-            if _was_moved(copy) or flags & Flags.READ:
+            # What passed through the inbox just now is hardly this, if this is a week old.
+            if (_was_moved(copy) and a_week_on > now) or flags & Flags.READ:
                 return {"task": Task.NONE, "due": now, "signs": Sign.MOVED}
             if flags & Flags.JUNK:  # a weaker sign, since a mail program's own filter sets it too
-                return {"task": Task.NONE, "due": now}
-            return {"task": Task.SCREEN, "due": a_week_on}
+                return {"task": Task.NONE, "due": now, "signs": 0}
+            return {"task": Task.SCREEN, "due": a_week_on, "signs": 0}
         if copy["role"] not in _KEEPING:
             return {"task": Task.NONE}
         if copy["stamp"] is None and not self._is_sorted(copy) and a_week_on <= now:
@@ -237,6 +242,13 @@ class Rules:
                 {"now": now, "inbox": Role.INBOX, "places": inbox_places, "limit": self._limit},
             )
         self._db.execute(f"UPDATE copies SET task = {Task.NONE} WHERE {_OLD} AND mark != x''")
+
+
+def _is_rescue(copy: Row, crowd: int) -> bool:
+    """Whether it has come to a folder that cannot be Trash."""
+    if copy["role"] == Role.ARCHIVE:
+        return copy["stamp"] is not None or crowd <= _MOST_RESCUED_TO_A_NEW_ARCHIVE
+    return bool(copy["role"] == Role.INBOX)
 
 
 def _was_moved(copy: Row) -> bool:

@@ -18,6 +18,7 @@ from hamwise.watch import held_out, safety
 from hamwise.watch.job import MOVED, TO_REVIEW, Job
 from hamwise.watch.mailbox import Mailbox, ThrottledError
 from hamwise.watch.memory import FOLDER, Memory
+from hamwise.watch.relocation import carry_over
 from hamwise.watch.saved import saved_mailbox
 from hamwise.watch.sorter import Sorter
 from hamwise.watch.source import Source, source_of
@@ -102,6 +103,8 @@ def _job(
     home, name = str(filter.home), source.name if remembered else None
     try:
         with closing(Memory(home, source.user, name, dry)) as memory:
+            if name and (former := carry_over(memory, source)):
+                say(f"This is the mailbox that was at {former}, so it carries on from there.")
             yield Job(filter, source, memory, say, dry)
     except sqlite3.DatabaseError as error:
         raise HamwiseError(f"The files in {home}/{FOLDER} cannot be used: {error}.") from error

@@ -29,6 +29,8 @@ class Task(IntEnum):
     SCREEN = 7
     #: It went from Junk to a folder that may be Trash, so the user is asked.
     ASK = 8
+    #: It went from Junk to an own folder that holds good mail, as a Trash may too.
+    WEIGH = 10
 
 
 class Sign(IntFlag):
@@ -46,6 +48,10 @@ class Sign(IntFlag):
     FROM_JUNK = 8
     #: It was there when its folder was first met.
     BACKLOG = 16
+    #: It was taken as rescued to an own folder, though it did not look like good mail.
+    RESCUED = 32
+    #: See `Header.refiled`.
+    REFILED = 64
 
 
 #: One file for each mailbox.

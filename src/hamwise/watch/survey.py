@@ -11,13 +11,20 @@ from xxhash import xxh3_128_digest
 
 from hamwise.mail.letter import Letter
 from hamwise.mail.mailboxes.roles import Folder, Role
-from hamwise.watch.mailbox import NAMING_FIELDS, WATCHED, Header, Mailbox, RefusedError
+from hamwise.watch.mailbox import (
+    LATE_SECONDS,
+    NAMING_FIELDS,
+    WATCHED,
+    Header,
+    Mailbox,
+    RefusedError,
+)
 from hamwise.watch.memory import Memory
 from hamwise.watch.schema import Sign, Task
 
 _HEADERS_A_COMMIT = 2000
-# A delivery takes less than the first. Two deliveries overtake each other by less than the second.
-_LATE_SECONDS, _OUT_OF_ORDER_SECONDS = 5, 300
+# Two deliveries overtake each other by less than this.
+_OUT_OF_ORDER_SECONDS = 300
 
 
 @dataclass
@@ -27,6 +34,7 @@ class Changes:
     gone: list[int] = field(default_factory=list)
     flags: dict[int, int] = field(default_factory=dict)
     stamps: dict[int, str] = field(default_factory=dict)
+    junk_has_changed: bool = False
     #: A sentence for each folder that could not be opened.
     refusals: list[str] = field(default_factory=list)
 
@@ -97,6 +105,9 @@ class Survey:
 
     def _compare(self, name: str, folder: Row, now: float, changes: Changes) -> None:
         listing = self._mailbox.listing(name, folder["cursor"])
+        changes.junk_has_changed |= (
+            folder["role"] == Role.JUNK and listing.cursor != folder["cursor"]
+        )
         new, never_read = listing.flags, []
         query = "SELECT id, key, flags, mark FROM copies WHERE folder = ? AND gone IS NULL"
         for number, key, before, mark in self._db.execute(query, (folder["id"],)):
@@ -137,12 +148,12 @@ class Survey:
         for start in range(0, len(keys), _HEADERS_A_COMMIT):
             rows, sent = [], []
             try:
-                for header, mark in self._marks(
-                    name, keys[start : start + _HEADERS_A_COMMIT], folder
+                for header, mark in _marks(
+                    self._mailbox, name, keys[start : start + _HEADERS_A_COMMIT], folder
                 ):
-                    late = _is_late(header, newest)
+                    signs = Sign.LATE * _is_late(header, newest) | Sign.REFILED * header.refiled
                     newest = max(newest, header.time)
-                    rows.append((mark, header.time, Sign.LATE * late, unread[header.key]))
+                    rows.append((mark, header.time, signs, unread[header.key]))
                     if folder["role"] == Role.SENT:
                         sent.append(header.letter)
             finally:  # also if the server stops halfway
@@ -152,20 +163,32 @@ class Survey:
                     update = "UPDATE copies SET mark = ?, time = ?, signs = signs | ? WHERE id = ?"
                     self._db.executemany(update, rows)
 
-    def _marks(self, name: str, keys: list[str], folder: Row) -> Iterator[tuple[Header, bytes]]:
-        """A mark is a hash of a few header fields, so that old mail need not be downloaded.
 
-        They include the user's own server's Received line, which a move keeps and no sender can
-        forge. Mail without a Message-ID is told apart by its text too.
-        """
-        nameless: dict[str, Header] = {}
-        for header in self._mailbox.headers(name, keys):
-            if header.letter.value(b"message-id") or folder["role"] == Role.SENT:
-                yield header, _mark(header)
-            else:
-                nameless[header.key] = header
-        for key, letter in self._mailbox.letters(name, list(nameless)) if nameless else ():
-            yield nameless[key], xxh3_128_digest(_mark(nameless[key]) + remembered_digest(letter))
+def _marks(
+    mailbox: Mailbox, name: str, keys: list[str], folder: Row
+) -> Iterator[tuple[Header, bytes]]:
+    """A mark is a hash of a few header fields, so that old mail need not be downloaded.
+
+    They include the user's own server's Received line, which a move keeps and no sender can
+    forge. Mail without a Message-ID is told apart by its text too.
+    """
+    nameless: dict[str, Header] = {}
+    for header in mailbox.headers(name, keys):
+        if header.letter.value(b"message-id") or folder["role"] == Role.SENT:
+            yield header, _mark(header)
+        else:
+            nameless[header.key] = header
+    for key, letter in mailbox.letters(name, list(nameless)) if nameless else ():
+        yield nameless[key], xxh3_128_digest(_mark(nameless[key]) + remembered_digest(letter))
+
+
+def share_found(mailbox: Mailbox, copies: Sequence[Row]) -> float:
+    """What share of some remembered copies lie in a mailbox, in the same place."""
+    found = 0
+    for copy in copies:
+        marks = _marks(mailbox, os.fsdecode(copy["name"]), [os.fsdecode(copy["key"])], copy)
+        found += any(mark == copy["mark"] for _, mark in marks)
+    return found / (len(copies) or 1)
 
 
 def remembered_digest(letter: Letter) -> bytes:
@@ -180,5 +203,5 @@ def _mark(header: Header) -> bytes:
 
 def _is_late(header: Header, newest_before_it: float) -> bool:
     if header.saved is not None:
-        return header.saved - header.time > _LATE_SECONDS
+        return header.saved - header.time > LATE_SECONDS
     return newest_before_it - header.time > _OUT_OF_ORDER_SECONDS

@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import groupby
+from operator import itemgetter
 from sqlite3 import Row
 from typing import NamedTuple
 
@@ -35,6 +36,11 @@ _SURELY_HAM = 0.02  # as a probability of spam
 # An own folder with more mail than this that looks like spam may be a Trash or a Junk folder.
 _FEW_DOUBTS, _MOST_DOUBTS_A_HAM = 3, 1 / 3
 _STRAY_SPAM = 0.02
+# A folder that gets more doubtful mail than this from Junk in a month is taken for a Trash.
+_MOST_RESCUES, _MONTH = 5, 30 * 24 * 3600
+_NAME_IT = "Name that folder with --ignore if it is a Trash, or else with --archive."
+
+_folder = itemgetter("folder")
 
 _Mail = list[tuple[Row, Letter]]
 
@@ -65,10 +71,12 @@ class Teacher:
                 self._memory.set_fact("knew", "enough" if ready else "too little")
         try:
             self._in_batches(with_task(Task.TEACH), partial(self._learn, how=MOVE), task=Task.NONE)
+            for _, copies in groupby(sorted(with_task(Task.WEIGH), key=_folder), _folder):
+                self._in_batches(copies, partial(self._weigh, now=now), task=Task.NONE)
             self._in_batches(with_task(Task.WITHDRAW), self._withdraw, task=Task.NONE)
             self._in_batches(with_task(Task.ASK), self._ask, task=Task.NONE)
             self._in_batches(with_task(Task.SCREEN), self._screen, task=Task.NONE)
-            for _, copies in groupby(self._due(now), lambda copy: copy["folder"]):
+            for _, copies in groupby(self._due(now), _folder):
                 self._in_batches(copies, self._learn_due, due=None)
         finally:
             job.counts += self._learnt
@@ -159,6 +167,41 @@ class Teacher:
                 self._filter.lessons.undo([lesson.id])
                 self._job.say(f"You marked it, so it is no longer {label}: {described(letter)}")
 
+    def _weigh(self, mail: _Mail, now: float) -> None:
+        """Of one own folder. A Trash holds good mail too, but spam keeps coming to it from Junk."""
+        job, db = self._job, self._memory.db
+        doubtful = [it for it in mail if not _is_surely_ham(self._verdict(it[1]))]
+        letters = [letter for _, letter in doubtful]
+        if len(letters) > _MOST_RESCUES and are_unlike_junk(self._filter, job.user, letters):
+            doubtful = []
+        earlier = db.execute(
+            f"""SELECT * FROM mail WHERE folder = ? AND found > ? AND task != {Task.WEIGH}
+            AND signs & {Sign.FROM_JUNK | Sign.RESCUED}""",
+            (_folder(mail[0][0]), now - _MONTH),
+        ).fetchall()
+        signs = {copy["id"]: 0 for copy, _ in mail}
+        if doubtful and len(earlier) + len(doubtful) > _MOST_RESCUES:
+            place = job.place(mail[0][0])
+            job.say_once(f"So much goes from Junk to {place} that it is no rescue. {_NAME_IT}")
+            rescued = list(read(self._mailbox, (c for c in earlier if c["signs"] & Sign.RESCUED)))
+            self._undo_rescues(rescued)
+            self._ask(rescued + doubtful)
+            signs |= {copy["id"]: Sign.FROM_JUNK for copy, _ in rescued + doubtful}
+        else:
+            signs |= {copy["id"]: Sign.RESCUED for copy, _ in doubtful}
+        self._learn([it for it in mail if signs[it[0]["id"]] != Sign.FROM_JUNK], MOVE)
+        with db:
+            for number, sign in signs.items():
+                self._memory.change(number, signs=sign)
+
+    def _undo_rescues(self, mail: _Mail) -> None:
+        """They are left without any lesson, since they may have been rescues after all."""
+        lessons = ((self._filter.lessons.of(letter, self._job.user), letter) for _, letter in mail)
+        letters = [letter for it, letter in lessons if it and (it.label, it.how) == (HAM, MOVE)]
+        if letters:
+            self._filter.forget_many(letters, self._job.user)
+            self._job.say(f"Took back {len(letters)} of the lessons, which came from such moves.")
+
     def _ask(self, mail: _Mail) -> None:
         why = "You moved it from Junk to a folder that may be Trash, so nothing was learnt."
         for copy, letter in mail:
@@ -186,8 +229,7 @@ class Teacher:
             if self._is_doubtful(folder["folder"]):
                 place = self._job.place(folder)
                 self._job.say_once(
-                    f"Much of the mail in {place} looks like spam, so it is not learnt."
-                    " Name that folder with --ignore if it is a Trash, or else with --archive."
+                    f"Much of the mail in {place} looks like spam, so it is not learnt. {_NAME_IT}"
                 )
                 untaught = [it for it in untaught if it[0]["flags"] & Flags.VALUED]
                 doubts = doubts[:_FEW_DOUBTS]
@@ -237,13 +279,13 @@ class Teacher:
             return LOOKS_LIKE_SPAM if verdict.label == SPAM or leans else ""
         if copy["flags"] & (Flags.VALUED | Flags.NOT_JUNK):
             return "It lies in Junk, but is answered, flagged or marked as not junk."
-        if _how(copy) == MOVE:
-            return ""
-        if self._job.is_safe(letter, verdict):
+        moved = _how(copy) == MOVE
+        # Times and gaps may belong to another message, which is too little against a friend.
+        if not (moved and copy["flags"] & Flags.READ) and self._job.is_safe(letter, verdict):
             return "It lies in Junk, but comes from a safe sender."
-        surely_ham = verdict.label == HAM and verdict.probability < _SURELY_HAM
         first = copy["signs"] & Sign.BACKLOG and self._memory.fact("knew") != "enough"
-        return LOOKS_GOOD if surely_ham and not (first or copy["flags"] & Flags.JUNK) else ""
+        excused = moved or first or copy["flags"] & Flags.JUNK
+        return LOOKS_GOOD if _is_surely_ham(verdict) and not excused else ""
 
     def _is_doubtful(self, folder: int) -> bool:
         query = "SELECT ham, doubts FROM folders WHERE id = ?"
@@ -291,6 +333,10 @@ class Teacher:
 
     def _review(self, copy: Row, letter: Letter, verdict: Verdict, why: str) -> None:
         self._job.record(copy["mark"], letter, verdict, f"left in {self._job.place(copy)}", why)
+
+
+def _is_surely_ham(verdict: Verdict) -> bool:
+    return verdict.label == HAM and verdict.probability < _SURELY_HAM
 
 
 def _label(copy: Row) -> str:
