@@ -118,6 +118,7 @@ def _with_fields(raw, fields):
 def forged_reply(raw, ham):
     """It even knows the id of a message that the user has kept."""
     parent = " ".join(str(email.message_from_bytes(ham)["message-id"]).split())
+    raw = re.sub(rb"(?im)^subject: *", b"Subject: Re: ", raw, count=1)
     return _with_fields(raw, f"In-Reply-To: {parent}\nReferences: {parent}\n")
 
 

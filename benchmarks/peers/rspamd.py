@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 from benchmarks.peers.base import CACHE, Peer
 
 _HOST = "127.0.0.1"
-_PATIENCE = 120  # seconds
+_TIMEOUT = 120  # seconds
 
 _CONFIG = """
 lua = "{folder}/probability.lua";
@@ -23,7 +23,7 @@ options {{
     classify_headers = ["User-Agent", "X-Mailer", "Content-Type", "X-MimeOLE"];
     allow_raw_input = true;
     words_decay = 600;
-    task_timeout = {patience}s;
+    task_timeout = {timeout}s;
     disable_hyperscan = true;
     disable_monitoring = true;
     tempdir = "{folder}";
@@ -38,7 +38,7 @@ classifier "bayes" {{
     cache {{ }}
     backend = "redis";
     servers = "{folder}/redis.sock";
-    timeout = {patience}s;
+    timeout = {timeout}s;
     new_schema = true;
     min_tokens = 1;
     min_learns = 1;
@@ -88,7 +88,7 @@ class Rspamd(Peer):
             controller_port=self.controller_port,
             dns_port=deaf.getsockname()[1],
             workers=self.workers,
-            patience=_PATIENCE,
+            timeout=_TIMEOUT,
             learn_condition=condition,
         )
         (self.folder / "rspamd.conf").write_text(config)
@@ -118,7 +118,7 @@ class Rspamd(Peer):
             raise RuntimeError(f"Rspamd did not learn: {error}")
 
     def _post(self, port: int, path: str, raw: bytes) -> Any:
-        connection = http.client.HTTPConnection(_HOST, port, timeout=_PATIENCE)
+        connection = http.client.HTTPConnection(_HOST, port, timeout=_TIMEOUT)
         try:
             connection.request("POST", path, raw)
             return json.loads(connection.getresponse().read().decode(errors="replace") or "{}")
@@ -126,7 +126,7 @@ class Rspamd(Peer):
             connection.close()
 
     def _wait(self) -> None:
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + _TIMEOUT
         while self.process.poll() is None and time.monotonic() < deadline:
             try:
                 if (self.folder / "redis.sock").exists():

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any
 
-    #: A server's registered domain, a method such as `dkim`, and its outcome. That is `pass` only
+    #: A server's name, a method such as `dkim`, and its outcome. That is `pass` only
     #: for the sender's own domain, and `other` for a pass for any other.
     Check = tuple[bytes, bytes, bytes]
 

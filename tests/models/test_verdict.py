@@ -119,7 +119,7 @@ def results(server, said):
 
 
 OUTSIDE = "Received: from a.example (a.example [203.0.113.5]) by mx.home.example; date\n"
-OWN_PASS = results("mx1.home.example", "dkim=pass header.d=bank.example; spf=none")
+OWN_PASS = results("mx.home.example", "dkim=pass header.d=bank.example; spf=none")
 
 
 @pytest.fixture(scope="module")
@@ -149,8 +149,11 @@ def filter():
         (results("mx.home.example", "spf=fail (x; dkim=pass header.d=bank.example)"), False, "SPF"),
         (results("mx.home.example", "dkim=none; spf=softfail") + OWN_PASS, False, "SPF"),
         (results("mx.home.example", "dkim=none") + OWN_PASS, False, ""),
-        (results("mx.home.example", "spf=fail") + results("home.example", "dmarc=pass"),
+        (results("mx.home.example", "spf=fail") + results("mx.home.example", "dmarc=pass"),
          False, "SPF"),
+        (results("mx.home.example", "spf=fail") + OWN_PASS.replace("mx.home.example", "*"),
+         False, "SPF"),
+        (OWN_PASS.replace("mx.home", "x.home"), False, ""),
         (results("lists.example", "dmarc=pass"), False, ""),
         (results("spammer.example", "dmarc=pass"), False, ""),
         (results("other.example", "dmarc=fail"), False, ""),
@@ -179,6 +182,20 @@ def test_good_history_counts_only_for_mail_that_comes_the_same_way():
             for fields in (OWN_PASS, results("spammer.example", "dmarc=pass"))
         )
     assert real.score < forged.score - 2
+
+
+@pytest.mark.parametrize("user", [None, "ann"])
+@pytest.mark.parametrize("labels", ["spam spam ham", "ham spam spam"])
+@pytest.mark.parametrize("later", ["ham", "spam"])
+def test_the_last_word_on_a_sender_outlasts_other_lessons(user, labels, later):
+    def issue(number):
+        return message("ham", number, sender="news@club.example")
+
+    with Filter.scratch() as filter:
+        filter.learn_many(lessons(20), user)
+        filter.learn_many(((issue(100 + n), it) for n, it in enumerate(labels.split())), user)
+        filter.learn_many(((message(later, 200 + n), later) for n in range(100)), user)
+        assert (filter.classify(issue(110), user).label == "spam") == labels.endswith("spam")
 
 
 def test_a_forum_is_not_condemned_by_two_of_its_members():

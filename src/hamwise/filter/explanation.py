@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from hamwise.models.base import Reading
+from hamwise.models.grounds import GUARDED
 from hamwise.verdict import HAM, SPAM, Verdict
 
 _STRONGEST = 6
@@ -100,7 +101,7 @@ class Explanation:
             reason = (
                 f"To be spam, its log-odds must be {-gap:.2f} higher. {self._what_decides(gap)}"
             )
-            if gap > 0:
+            if gap > 0 or GUARDED in verdict.reasons:
                 reason = "It would be spam if it were less like ordinary good mail."
             remedy = "If it is spam, run hamwise learn --spam on it."
             if verdict.label != HAM:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from hamwise.mail.domains import list_path, registered
+from hamwise.mail.domains import list_path
 from hamwise.models.classifier import Classifier
 from hamwise.models.guard import Guard
 from hamwise.models.linear.svm import Recent
@@ -26,7 +26,7 @@ class Kind:
         self._personal = personal
         self._starter = STARTER if settings.guard else None
         names = settings.authserv_id.replace(",", " ").split()
-        self._servers = [registered(name.encode()) for name in names]
+        self._servers = [name.lower().encode() for name in names]
         suffixes = os.stat(list_path()).st_size  # a new list changes which senders are one
         model = "personal" if personal else self.spec
         self.name = f"{model} {settings.guard} {self._servers} {suffixes}"
@@ -37,7 +37,7 @@ class Kind:
             from hamwise.models.personal import Personal
 
             model = Personal(tables, recall, STARTER)
-            return Classifier(model, None, tables, starter, self._servers, room_for_senders=1 << 12)
+            return Classifier(model, None, tables, starter, self._servers, room_for_senders=1 << 9)
         guard = Guard(tables, recall, starter, 1 << 20, remembered=500) if starter else None
         return Classifier(self.spec.build(tables, recall), guard, tables, starter, self._servers)
 

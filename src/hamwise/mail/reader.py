@@ -37,7 +37,7 @@ def excerpt_of(letter: Letter) -> Excerpt:
     if sender:
         name, domain = _display_name(heading.sender), registered(sender.rpartition(b"@")[2])
         signs = signs_of(heading, name, sender, subject, body.text, body.links, _html_only(letter))
-    checks = _checks(heading, domain)
+    checks = _checks(heading, domain if len(senders) == 1 else b"")
     return Excerpt(
         telling_header(letter.header),
         subject,
@@ -66,7 +66,7 @@ def _checks(heading: Heading, domain: bytes) -> list[Check]:
         checks += checks_in(field, domain)
     # Received-SPF does not name its writer reliably, so only a failure in it counts.
     if heading.spf and heading.spf.partition(b" ")[0].partition(b"(")[0].lower().endswith(b"fail"):
-        checks.append((b"*", b"spf", b"fail"))
+        checks.append((b" ", b"spf", b"fail"))
     return checks
 
 

@@ -23,7 +23,7 @@ class Lesson:
     def __init__(self, excerpt: Excerpt, spam: bool, number: int, seed: int) -> None:
         self.excerpt = excerpt
         self.spam = spam
-        #: A handle for `recall`. It differs between homes, so no score may depend on it.
+        #: A handle for `recall`. It differs between homes, so scores may depend only on its order.
         self.number = number
         #: 64 random bits that are the same for this message everywhere.
         self.seed = seed

@@ -20,7 +20,7 @@ _YOUNG_LEAN, _OLD_LEAN, _HALF_GROWN = 0.17, 0.13, 100
 _REACH = cython.declare(cython.double, 1.3)
 # A few spam lessons show what some spam is like, but not that other mail is no spam. So a margin
 # toward spam counts sooner than one toward ham: after these many spam lessons, three quarters.
-_SPAM_TO_ACCUSE, _SPAM_TO_ACQUIT = 10, 45
+_SPAM_TO_ACCUSE, _SPAM_TO_ACQUIT = 10, 25
 # With little ham, a model may have seen a mailing list only in spam that was sent to the list.
 _HAM_TO_ACCUSE = 15
 # Taught more spam than ham, the guard leans toward spam too.

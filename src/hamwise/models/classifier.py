@@ -48,7 +48,7 @@ class Classifier:
         tables: Tables,
         starter: Starter | None,
         servers: Sequence[bytes],
-        room_for_senders: int = 1 << 19,
+        room_for_senders: int = 1 << 15,
     ) -> None:
         """Without `starter` the model judges alone. `servers` are the user's own, if set."""
         self.model = model
@@ -104,7 +104,7 @@ class Classifier:
             if calibration.is_fair(self.combiner.score(opinions), lesson.spam):
                 opinions.corrected = 0  # or the fit would cancel it
                 self.combiner.learn(opinions, lesson.spam)
-        self.senders.learn(excerpt, checked[0], lesson.spam)
+        self.senders.learn(lesson, checked[0])
         if not lesson.spam:
             self.servers.learn(excerpt)
         calibration.count(lesson.spam)

@@ -36,19 +36,22 @@ if TYPE_CHECKING:
 
 # The guard lowers a score no further than this, so that spam which it holds back still ranks above
 # ham. Whether mail is filed goes by the guard's whole score.
-_HELD_BACK = cython.declare(cython.double, 1.3)
+_HELD_BACK = cython.declare(cython.double, 1.6)
 # Any long text has some start that looks a little like spam, so an opening has to be far surer than
 # a whole message. It is never very sure.
 _OPENING_PENALTY, _OPENING_AT_LEAST, _OPENING_AT_MOST = 4.6, 2.0, 3.0
 _SHORTEST_WITH_AN_OPENING = 400
 _TIMES_JUNKED = 2
-_A_UNIT_OF_MARGIN = 8.0  # in log-odds
+# The sender spares the close reading of a glance that falls short by its log-odds divided by this.
+_A_UNIT_OF_MARGIN = 8.0
 # The least score of mail that the user's word settles. A few lessons in a hundred are wrong, so it
 # is not very sure. Such mail is still filed with any `ham_cost` up to e to the power of the second.
 _SETTLED, _SETTLED_FOR_FILING = 3.0, 9.0
 # What is left of the shared model's say when a user's own has all of its, and for how many of the
 # shared lessons on a sender one of the user's own counts.
-_SHARED_KEEPS, _OWN_LESSON = 0.4, 4
+_SHARED_KEEPS, _OWN_LESSON = 0.7, 4
+# A user's own model has no second one to check it, so it is its own guard with this much less.
+_OWN_GUARD = 0.1
 
 
 def decide(
@@ -115,7 +118,8 @@ def _weigh(
     score: cython.double = grounds.score
     if score > least and shared.guard is not None:
         model: cython.double = opinions.model
-        opinions.model = theirs * shared.guarded(shared.guard.margin(excerpt), opinions) + own_model
+        opinions.model = theirs * shared.guarded(shared.guard.margin(excerpt), opinions)
+        opinions.model += own_model - _OWN_GUARD * ours
         guarded: cython.double = combiner.score(opinions)
         if guarded < score:
             grounds.guarded = guarded
@@ -142,14 +146,21 @@ def _by_opening(
     if len(excerpt.text) <= _SHORTEST_WITH_AN_OPENING or whole.score >= _OPENING_AT_MOST:
         return whole
     assert shared.guard
-    if not (size := shared.guard.spam_like_opening(excerpt)):
+    size = shared.guard.spam_like_opening(excerpt)
+    if own is not None and not size:
+        personal: Personal = own.model  # type: ignore[assignment]
+        size = personal.guard.spam_like_opening(excerpt)
+    if not size:
         return whole
     opening: Excerpt = Excerpt.unpack(excerpt.packed(), excerpt.whole)
     opening.text = excerpt.text[:size].decode(errors="ignore").encode()
     opening.signs &= ~BITS["long_text"]
     grounds = _weigh(opening, shared, own, checked, _HELD_BACK)
     score = min(grounds.guarded - _OPENING_PENALTY, _OPENING_AT_MOST)
-    if score <= max(whole.score, _OPENING_AT_LEAST):
+    if score <= _OPENING_AT_LEAST:
+        # It is not enough to file the message, but enough not to call it ham.
+        score = SURELY_HAM if grounds.guarded > _OPENING_AT_MOST else whole.score
+    if score <= whole.score:
         return whole
     grounds.score = grounds.guarded = score
     grounds.margin, grounds.lean, grounds.rule = whole.margin, whole.lean, OPENING
@@ -184,7 +195,7 @@ def _by_the_users_word(
 def _settle(grounds: Grounds, sign: cython.int, rule: str) -> cython.int:
     """To one side, with a trace of the score so that such messages still rank."""
     score: cython.double = sign * grounds.score
-    grounds.score = sign * max(score + _SETTLED / 2, _SETTLED + score / 50)
+    grounds.score = sign * max(score + _SETTLED / 2, _SETTLED + max(score, 0) / 50)
     grounds.guarded = sign * max(score, _SETTLED_FOR_FILING)
     grounds.rule = rule
     return 0

@@ -101,14 +101,18 @@ class Grounds:
             said |= cython.cast(cython.longlong, 1) << best
             sentence: str = _SENTENCES[best][self.weighed[best] > 0]
             if "{" in sentence:
-                sentence = self._filled(sentence)
+                sentence = self._filled(
+                    sentence, best >= len(INPUTS) and best < len(_SENTENCES) - 2
+                )
             if sentence and sentence not in reasons:
                 reasons.append(sentence)
         return reasons or [_NO_REASON]
 
     @cython.cfunc
-    def _filled(self, sentence: str) -> str:
+    def _filled(self, sentence: str, of_a_sign: cython.bint) -> str:
+        """At a free mail provider, history is that of the address and a sign is of the domain."""
         domain: str = self.domain[-_LONGEST_NAME:].decode("utf-8", "replace")
+        domain = domain.rpartition("@")[2] if of_a_sign else domain
         if "{ending}" in sentence:
             sentence = sentence.replace("{ending}", domain[domain.rfind(".") :])
         sentence = sentence.replace("{domain}", domain)

@@ -23,7 +23,7 @@ _ROOM_FOR_STARTER_MAIL = 640
 # A starter message has a smaller C than a lesson, so what the user teaches wins.
 _C, _STARTER_C = 6.0, 1.0
 _REPLAYS = 12
-_OPENING_MARGIN = 0.2
+_OPENING_MARGIN = 0.0
 # The starter messages that are replayed after a spam lesson: more at first, so that the guard has
 # seen them all by the time that it has a say.
 _FIRST_STARTER_REPLAYS, _STARTER_REPLAYS = 60, 6

@@ -13,6 +13,7 @@ from xxhash import xxh3_64_intdigest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from hamwise.models.base import Lesson
     from hamwise.models.tables import Tables
 
 _WAYS = cython.declare(cython.int, 4)
@@ -24,84 +25,95 @@ _DOMAIN, _ADDRESS, _NAME = range(3)
 @cython.final
 @cython.cclass
 class Senders:
-    """A slot is 40 check bits of a key, and 12 bits each for counts of spam and of ham."""
+    """A slot is 40 check bits of a key, and 12 bits each for counts of spam and of ham.
+
+    Beside each slot are the numbers of its last ham lesson and of its last two spam lessons.
+    """
 
     memory: object
     slots: cython.p_ulonglong
+    numbers: cython.p_uint
     mask: cython.ulonglong
 
-    def __init__(self, tables: Tables, size: int) -> None:
-        """`size` is in bytes, and a power of two."""
-        table = tables.open("senders", size)
+    def __init__(self, tables: Tables, size: cython.int) -> None:
+        """`size` is in slots, and a power of two."""
+        table = tables.open("senders", 20 * size)
         self.memory = table.memory  # keeps the address valid
         self.slots = cython.cast(cython.p_ulonglong, cython.cast(cython.size_t, table.address))
-        self.mask = size // 8 - _WAYS
+        self.numbers = cython.cast(cython.p_uint, self.slots + size)
+        self.mask = size - _WAYS
 
     def of_domain(self, excerpt: Excerpt, verified: cython.bint) -> tuple[int, int]:
         """The lessons of ham and of spam."""
-        slot: cython.ulonglong = self._find(_key(excerpt, excerpt.domain, verified, _DOMAIN))
+        at: cython.int = self._find(_key(excerpt, excerpt.domain, verified, _DOMAIN))
+        slot: cython.ulonglong = self.slots[at] if at >= 0 else 0
         return slot & _MOST, slot >> 12 & _MOST
 
     def spam_in_a_row(self, excerpt: Excerpt, verified: cython.bint) -> int:
-        """How many of this sender's last lessons were spam.
+        """How many of this sender's last two lessons were spam, with no ham after them.
 
         A forum or a list may send everybody's mail from one address. The sender is then the name.
         """
-        slot: cython.ulonglong = self._find(_key(excerpt, excerpt.sender, verified, _ADDRESS))
-        if slot & _MOST >= _MANY_NAMES:
-            slot = self._find(_key(excerpt, excerpt.sender + excerpt.name, verified, _NAME))
-        return slot >> 12 & _MOST
+        at: cython.int = self._find(_key(excerpt, excerpt.sender, verified, _ADDRESS))
+        if at >= 0 and self.slots[at] & _MOST >= _MANY_NAMES:
+            at = self._find(_key(excerpt, excerpt.sender + excerpt.name, verified, _NAME))
+        if at < 0:
+            return 0
+        numbers: cython.p_uint = self.numbers + 3 * at
+        return (numbers[1] > numbers[0]) + (numbers[2] > numbers[0])
 
-    def learn(self, excerpt: Excerpt, verified: cython.bint, spam: cython.bint) -> None:
+    def learn(self, lesson: Lesson, verified: cython.bint) -> None:
+        excerpt: Excerpt = lesson.excerpt
         key: cython.ulonglong = _key(excerpt, excerpt.domain, verified, _DOMAIN)
         if not key:
             return
-        _add(self._claim(key), 12 * spam)
-        # For an address and a name, the spam is that since the last ham. An address's other count
-        # is of the different names in its ham.
-        slot = self._claim(_key(excerpt, excerpt.sender + excerpt.name, verified, _NAME))
-        new_name: cython.bint = not slot[0] & _MOST
-        _add_to_run(slot, spam, True)
-        _add_to_run(self._claim(_key(excerpt, excerpt.sender, verified, _ADDRESS)), spam, new_name)
+        self._note(key, lesson, True)
+        key = _key(excerpt, excerpt.sender + excerpt.name, verified, _NAME)
+        new_name: cython.bint = self._note(key, lesson, True) == 0
+        # An address's count of ham is of the different names in that ham.
+        self._note(_key(excerpt, excerpt.sender, verified, _ADDRESS), lesson, new_name)
+
+    @cython.cfunc
+    def _note(self, key: cython.ulonglong, lesson: Lesson, counted: cython.bint) -> cython.int:
+        """Returns the count of the lesson's class before it."""
+        at: cython.int = self._claim(key)
+        spam: cython.bint = lesson.spam
+        before: cython.int = self.slots[at] >> 12 * spam & _MOST
+        self.slots[at] += cython.cast(cython.ulonglong, counted and before < _MOST) << 12 * spam
+        # Lessons are not always learnt in the order in which they were taught.
+        number: cython.uint = lesson.number + 1 & 0xFFFFFFFF
+        numbers: cython.p_uint = self.numbers + 3 * at
+        if spam:
+            numbers[2] = max(numbers[2], min(numbers[1], number))
+        numbers[spam] = max(numbers[spam], number)
+        return before
 
     @cython.cfunc
     @cython.exceptval(check=False)
-    def _find(self, key: cython.ulonglong) -> cython.ulonglong:
-        bucket: cython.p_ulonglong = self.slots + (key & self.mask)
-        way: cython.int
-        for way in range(_WAYS if key else 0):
-            if bucket[way] >> 24 == key >> 24:
-                return bucket[way]
-        return 0
+    def _find(self, key: cython.ulonglong) -> cython.int:
+        """A key's place, or -1."""
+        at: cython.int
+        for at in range(key & self.mask, (key & self.mask) + (_WAYS if key else 0)):
+            if self.slots[at] >> 24 == key >> 24:
+                return at
+        return -1
 
     @cython.cfunc
-    def _claim(self, key: cython.ulonglong) -> cython.p_ulonglong:
+    @cython.exceptval(check=False)
+    def _claim(self, key: cython.ulonglong) -> cython.int:
         """A new sender takes the place of the one that was taught least."""
-        bucket: cython.p_ulonglong = self.slots + (key & self.mask)
-        rarest: cython.int = 0
-        way: cython.int
-        for way in range(_WAYS):
-            if bucket[way] >> 24 == key >> 24:
-                return bucket + way
-            if _lessons(bucket[way]) < _lessons(bucket[rarest]):
-                rarest = way
-        bucket[rarest] = key >> 24 << 24
-        return bucket + rarest
-
-
-@cython.cfunc
-@cython.exceptval(check=False)
-def _add(slot: cython.p_ulonglong, shift: cython.int) -> cython.void:
-    slot[0] += cython.cast(cython.ulonglong, slot[0] >> shift & _MOST < _MOST) << shift
-
-
-@cython.cfunc
-@cython.exceptval(check=False)
-def _add_to_run(slot: cython.p_ulonglong, spam: cython.bint, counted: cython.bint) -> cython.void:
-    if not spam:
-        slot[0] &= ~(cython.cast(cython.ulonglong, _MOST) << 12)
-    if spam or counted:
-        _add(slot, 12 * spam)
+        rarest: cython.int = self._find(key)
+        if rarest >= 0:
+            return rarest
+        rarest = key & self.mask
+        at: cython.int
+        for at in range(rarest + 1, rarest + _WAYS):
+            if _lessons(self.slots[at]) < _lessons(self.slots[rarest]):
+                rarest = at
+        self.slots[rarest] = key >> 24 << 24
+        for at in range(3 * rarest, 3 * rarest + 3):
+            self.numbers[at] = 0
+        return rarest
 
 
 @cython.cfunc

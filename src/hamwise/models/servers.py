@@ -19,11 +19,13 @@ if TYPE_CHECKING:
     #: that the user's own server said so.
     Outcome = tuple[bool, str, bool]
 
-_SERVERS = 8
+# A big provider has a dozen or more, each with a name of its own.
+_SERVERS = 32
 _VOTES_NEEDED = 3
 _METHODS = {b"dmarc": 1, b"dkim": 2, b"spf": 4, b"compauth": 8}
 _ANY_METHOD = 15
-_UNNAMED_SPF = b"*"
+# It stands for the writer of Received-SPF. No field can give this name.
+_UNNAMED_SPF = b" "
 
 
 class Servers:

@@ -45,7 +45,7 @@ _IF_NOISY = (1.7, 0.4, 0.1)
 _C, _NOISY_C = 4.0, 0.7
 _REPLAYS = 20
 
-_SURE = cython.declare(cython.double, 0.72)
+_SURE = cython.declare(cython.double, 0.75)
 # The compression model passes over lessons that the glance knew, or that it knew itself by this
 # much, which keeps its table for the hard cases.
 _COMPRESSION_KNEW = 0.15

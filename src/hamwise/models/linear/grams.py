@@ -5,7 +5,7 @@ from __future__ import annotations
 import cython
 from cython.cimports.libc.math import sqrt
 from cython.cimports.libc.stdlib import free, malloc
-from cython.cimports.libc.string import memset
+from cython.cimports.libc.string import memcpy, memset
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ class Grams:
             for part in range(self.parts):
                 change: cython.float = step * self.values[part]
                 for at in range(start, self.ends[part] if parts >> part & 1 else start):
-                    weights[hashes[at] & mask] += change * _sign(hashes[at])
+                    weights[hashes[at] & mask] += _signed(change, hashes[at])
                 start = self.ends[part]
 
     def opening_above(self, table: Table, least: cython.double, text: bytes) -> int:
@@ -151,7 +151,7 @@ class Grams:
         places: cython.p_int = hashes + len(text) + 1
         weights, shares = table.view("f"), [0.0] * len(text)
         for at in range(self.ends[part] - (self.ends[part - 1] if part else 0)):
-            weight = weights[hashes[at] & (len(weights) - 1)] * _sign(hashes[at])
+            weight = _signed(weights[hashes[at] & (len(weights) - 1)], hashes[at])
             first = max(places[at] - 3, 0)
             for place in range(first, places[at] + 1):
                 shares[place] += self.values[part] * weight / (places[at] + 1 - first)
@@ -208,19 +208,19 @@ def _distinct(
 @cython.nogil
 @cython.exceptval(check=False)
 def _sum(
-    weights: cython.p_float, mask: cython.int, hashes: cython.p_int, count: cython.int
+    weights: cython.p_float, mask: cython.size_t, hashes: cython.p_int, count: cython.Py_ssize_t
 ) -> cython.float:
     """In eight sums side by side, since one would wait for each addition."""
     sums = cython.declare("float[8]")
     memset(sums, 0, 4 * 8)
-    at: cython.int
-    lane: cython.int
+    at: cython.Py_ssize_t
+    lane: cython.Py_ssize_t
     for at in range(0, count - 7, 8):
         for lane in range(8):
-            sums[lane] += weights[hashes[at + lane] & mask] * _sign(hashes[at + lane])
+            sums[lane] += _signed(weights[hashes[at + lane] & mask], hashes[at + lane])
     total: cython.float = 0
     for at in range(count & ~7, count):
-        total += weights[hashes[at] & mask] * _sign(hashes[at])
+        total += _signed(weights[hashes[at] & mask], hashes[at])
     for lane in range(8):
         total += sums[lane]
     return total
@@ -230,6 +230,13 @@ def _sum(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _sign(hashed: cython.int) -> cython.float:
-    """Grams that share a weight cancel on average, so a small table adds no bias."""
-    return hashed >> 31 | 1
+def _signed(value: cython.float, hashed: cython.uint) -> cython.float:
+    """Grams that share a weight cancel on average, so a small table adds no bias.
+
+    Flipping the sign bit makes a dot product twice as fast as multiplying by 1 or -1 does.
+    """
+    bits: cython.uint = 0
+    memcpy(cython.address(bits), cython.address(value), 4)
+    bits ^= hashed >> 31 << 31
+    memcpy(cython.address(value), cython.address(bits), 4)
+    return value

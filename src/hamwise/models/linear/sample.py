@@ -1,7 +1,8 @@
 """Which bytes of an excerpt a part of the cascade reads, and the way back from them.
 
 Of long text it takes the start and the end: lists put their own footer there, spam its
-unsubscribe line, and a pitch that was pushed down by innocent text is still found.
+unsubscribe line, and a pitch that was pushed down by innocent text is still found. Of a subject it
+leaves out `Re:` and its like, which cost a spammer nothing.
 """
 
 from __future__ import annotations
@@ -15,6 +16,8 @@ from hamwise.text.fold import carry_back
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
+
+_PREFIXES = frozenset([b"re", b"fw", b"fwd", b"aw", b"wg", b"sv", b"tr", b"rv", b"res", b"odp"])
 
 
 @cython.final
@@ -40,7 +43,8 @@ class Sample:
         rest = carry_back(weights, self.of(excerpt), original)
         readings = []
         for part, first, last in self.plan:
-            text = getattr(excerpt, part)
+            whole = getattr(excerpt, part)
+            text = _without_prefixes(whole) if part == "subject" else whole
             head, tail = _ends(text, first, last)
             size = len(head) + len(tail)
             if size:
@@ -48,7 +52,8 @@ class Sample:
                 mine[-1] += newline
                 unread = [0.0] * (len(text) - size) if tail else []
                 mine[len(head) : len(head)] = unread
-                readings.append(Reading(part, text[: len(mine)], mine))
+                mine[:0] = [0.0] * (len(whole) - len(text))
+                readings.append(Reading(part, whole[: len(mine)], mine))
         return readings
 
     @cython.cfunc
@@ -56,10 +61,21 @@ class Sample:
         pieces: list[bytes] = []
         for part, first, last in self.plan:
             text: bytes = getattr(excerpt, part)
+            if part == "subject":
+                text = _without_prefixes(text)
             if text:
                 pieces += _ends(text, first, last)
                 pieces.append(b"\n")
         return b"".join(pieces)
+
+
+@cython.cfunc
+def _without_prefixes(subject: bytes) -> bytes:
+    colon: cython.Py_ssize_t = subject.find(b":", 0, 5)
+    while colon > 0 and subject[:colon].lower().rstrip() in _PREFIXES:
+        subject = subject[colon + 1 :].lstrip()
+        colon = subject.find(b":", 0, 5)
+    return subject
 
 
 @cython.cfunc
