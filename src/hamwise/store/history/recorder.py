@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 # So a lone verdict shows at once, and a busy daemon pays for few commits.
 _PAUSES = (0.01, 0.03, 0.06, 0.12)
 _SECONDS_BETWEEN_TRIES = 5.0
+# Rows that are made together take half the time, since the code for them stays cached.
+_ROWS_MADE_TOGETHER = 32
 # Verdicts beyond these are not recorded: in memory, and in files that wait for the database.
 _MOST_QUEUED_BYTES, _MOST_FILES = 32 << 20, 20_000
 # The files are taken in when there are so many, or the oldest has waited so long.
@@ -50,6 +52,8 @@ class Recorder:
         self._opener = opener
         self._background = background
         self._tables: Tables | None = None
+        self._events: list[Event] = []
+        self._making_rows = allocate_lock()
         self._queue: list[Row] = []
         self._taught: list[Taught] = []
         self._queued_bytes = 0
@@ -76,14 +80,16 @@ class Recorder:
     def pause(self) -> None:
         """For a fork, after which the child makes a recorder of its own."""
         self._writing.acquire()
+        self._making_rows.acquire()
         if self._tables:
             self._tables.database.pause()
 
     def resume(self, in_child: bool) -> None:
         if in_child:
-            self._queue, self._taught = [], []  # the parent writes those
+            self._events, self._queue, self._taught = [], [], []  # the parent writes those
         if self._tables:
             self._tables.database.resume()
+        self._making_rows.release()
         self._writing.release()
 
     def exists(self) -> bool:
@@ -96,12 +102,9 @@ class Recorder:
     def record(self, event: Event) -> None:
         if not self._on or self._queued_bytes > _MOST_QUEUED_BYTES:
             return
-        try:
-            self._queue.append(row := row_of(event, self.settings.history_text))
-        except Exception as error:
-            self._report(error)
-            return
-        self._queued_bytes += len(row[6]) + len(row[7])
+        self._events.append(event)
+        if len(self._events) >= _ROWS_MADE_TOGETHER:
+            self._make_rows()
         self._has_recorded = True
         self._write_soon()
 
@@ -123,6 +126,20 @@ class Recorder:
         if self._tables:
             self._tables.database.close()
 
+    def _make_rows(self) -> None:
+        with self._making_rows:
+            events = self._events[:]
+            del self._events[: len(events)]
+            for event in events:
+                try:
+                    self._queue.append(row := row_of(event, self.settings.history_text))
+                    self._queued_bytes += len(row[6]) + len(row[7])
+                except Exception as error:
+                    self._report(error)
+
+    def _unwritten(self) -> int:
+        return len(self._events) + len(self._queue) + len(self._taught)
+
     def _write_soon(self) -> None:
         if not self._background:
             self._write()
@@ -136,22 +153,24 @@ class Recorder:
         pauses: Sequence[float] = _PAUSES
         while True:
             for seconds in pauses:
-                queued = len(self._queue)
+                unwritten = self._unwritten()
                 sleep(seconds)
-                if len(self._queue) == queued:
+                if self._unwritten() == unwritten:
                     break
             self._write()
             pauses = _PAUSES[1:]
             sleep(pauses[0])
             self._thread_runs.release()
-            if not ((self._queue or self._taught) and self._thread_runs.acquire(blocking=False)):
+            if not (self._unwritten() and self._thread_runs.acquire(blocking=False)):
                 return
 
     def _write(self) -> None:
         """Write what is queued. Whatever fails, no verdict or lesson must."""
         with self._writing:
             try:
-                taught, rows, self._queued_bytes = self._taught[:], self._queue[:], 0
+                taught = self._taught[:]  # first, so that the verdicts on them are among the rows
+                self._make_rows()
+                rows, self._queued_bytes = self._queue[:], 0
                 del self._queue[: len(rows)], self._taught[: len(taught)]
                 if (rows or taught) and os.path.isdir(self.home or ""):
                     self._store(rows, taught)
