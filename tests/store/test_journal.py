@@ -123,6 +123,10 @@ def test_a_change_that_fails_halfway_leaves_nothing(journal):
     with pytest.raises(HamwiseError), journal.database.transaction():
         journal.database.run("DELETE FROM lessons")
         journal.database.run("INSERT INTO owners (owner) VALUES (?)", ("no figures",))
+    with pytest.raises(HamwiseError, match=r"(?i)unique"), journal.database.transaction():
+        journal.database.run("DELETE FROM lessons")
+        journal.database.insert("names", [(7, "ann"), (7, "bob")])
+    assert journal.database.rows("SELECT name FROM names WHERE key = 7") == []
     assert journal.add("", [record(1), record(2)], 100) == [KNOWN, NEW]
 
 

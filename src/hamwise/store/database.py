@@ -48,6 +48,8 @@ class Database:
     name = ""
     #: Its words for `{number}` and `{bytes}`, and its function that finds one text in another.
     number_type = bytes_type = position = ""
+    #: How a statement that adds many rows begins.
+    inserting = "INSERT"
     #: Counts the times it was lost and found. It may have been restored from a backup meanwhile.
     reopened = 0
 
@@ -79,7 +81,7 @@ class Database:
         for some in chunks(rows):
             tuples = ", ".join([f"({places(some[0])})"] * len(some))
             values = list(chain.from_iterable(some))
-            self.run(f"INSERT INTO {table} VALUES {tuples} {clause}", values)
+            self.run(f"{self.inserting} INTO {table} VALUES {tuples} {clause}", values)
 
     def among(self, query: str, many: Sequence[object], *values: object) -> list[Any]:
         """The rows of a query that ends in `IN`, for any number of values after the others."""

@@ -195,6 +195,9 @@ class SqliteBase(Database):
 
     number_type, bytes_type = "INTEGER", "BLOB"
     position = "instr"
+    # Any failure ends the whole transaction anyway. A plain INSERT must be able to undo only
+    # itself, so SQLite would copy each page that it changes to a file in the temporary folder.
+    inserting = "INSERT OR ROLLBACK"
 
     def __init__(self, file: SqliteFile) -> None:
         self.schema, self.name, self.path = file.schema, file.name, file.path
