@@ -88,6 +88,27 @@ class Server:
         finally:
             _signal(pids, signal.SIGCONT)
 
+    @contextlib.contextmanager
+    def pooled(self):
+        """A new database's address at a PgBouncer, which gives each transaction any session."""
+        name, port = f"pooled{next(self._numbers)}", free_port()
+        self.sql("postgres", f"CREATE DATABASE {name}")
+        (self._folder / "users").write_text(f'"hamwise" "{PASSWORD}"\n')
+        (self._folder / "pooler.ini").write_text(
+            f"[databases]\n{name} = host=127.0.0.1 port={self.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = plain\nauth_file = users\npool_mode = transaction\n"
+            "default_pool_size = 3\nserver_round_robin = 1\n"
+            "server_reset_query = DISCARD ALL\nserver_reset_query_always = 1\n"
+        )
+        command = [needs.program("pgbouncer"), "--quiet", "pooler.ini"]
+        with subprocess.Popen(command, user=self._user, cwd=self._folder) as pooler:
+            try:
+                eventually(lambda: _listens(port))
+                yield self.address(name).replace(f":{self.port}/", f":{port}/")
+            finally:
+                pooler.kill()
+
     def address(self, database):
         return f"postgresql://hamwise:{PASSWORD}@127.0.0.1:{self.port}/{database}"
 
@@ -118,6 +139,11 @@ class Server:
             capture_output=True,
         )
         assert done.returncode == 0, done.stderr.decode()
+
+
+def _listens(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
 
 
 def _signal(pids, number):

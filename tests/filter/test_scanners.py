@@ -47,6 +47,21 @@ def test_nothing_else_changes_and_the_home_keeps_no_lesson(home, tmp_path):
     assert b"54 lessons" in needs.hamwise("--home", home, "check").stdout
 
 
+def test_pgbouncer_can_stand_in_between(postgres, tmp_path):
+    local = taught(tmp_path / "local")
+    with postgres.pooled() as address:
+        one, two = (scanner_home(tmp_path / name, address) for name in ("one", "two"))
+        with Filter(one, background=True) as follower, Filter(taught(two)) as teacher:
+            for number in range(8):  # psycopg would prepare a statement at its sixth use
+                teacher.learn(message("ham", number), "spam", by="eve")
+            eventually(lambda: scores_of(follower) == scores_of(teacher) != scores(local))
+            assert follower.lessons.undo(by="eve").restored == 8
+            assert scores_of(teacher) == scores(local)
+            needs.hamwise("--home", two, "filter", stdin=PROBES[1])
+            assert [entry.label for entry in follower.history.find()] == ["spam"]
+            assert check_journal(teacher.journal) == 30
+
+
 def test_three_scanners_agree_through_a_kill_and_a_crash(postgres, address, home, tmp_path):
     def all_agree(scanners):
         for user in (None, "ann"):
