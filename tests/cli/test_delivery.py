@@ -27,11 +27,10 @@ NOT_DELIVERY = """
     filter.lessons filter.senders filter.services filter.teaching filter.when
     starter.generator starter.messages starter.phrases
 """.split()  # noqa: SIM905
-#: All that they may import beyond what Python loads by itself. The last line is `_sqlite3`'s.
+#: All that they may import beyond what Python loads by itself.
 LIBRARIES = """
     __future__ _sqlite3 _struct _weakref binascii cython_runtime fcntl gc itertools lz4 math mmap
     encodings unicodedata webencodings xxhash
-    _collections _functools _operator collections functools keyword operator reprlib types
 """.split()  # noqa: SIM905
 
 PLAIN = message("spam", 500)

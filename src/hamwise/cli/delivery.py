@@ -6,6 +6,8 @@ the mail on.
 
 from __future__ import annotations
 
+import sys
+
 from hamwise.cli.exits import complain
 from hamwise.errors import describe
 
@@ -77,4 +79,19 @@ class Delivery:
 
         settings = Settings.load(self._folder(), remember=True)
         settings = settings.but(model=self._model) if self._model else settings
+        _import_sqlite()
         return Filter(self._home, settings, hurried=True)
+
+
+def _import_sqlite() -> None:
+    """Import it without `functools`, which it wants only to cache statements.
+
+    That spares a delivery a twentieth of its time. No other thread runs yet to see the stand-in.
+    """
+    if "functools" not in sys.modules:
+        sys.modules["functools"] = stand_in = type(sys)("functools")
+        vars(stand_in)["lru_cache"] = lambda size: lambda prepare: prepare
+        try:
+            import _sqlite3  # noqa: F401
+        finally:
+            del sys.modules["functools"]

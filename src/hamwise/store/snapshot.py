@@ -35,7 +35,9 @@ _UNSTAMPED = {
     "cli",
     "daemon",
     "explanation",
+    "history",
     "lab",
+    "mailboxes",
     "protocols",
     "setup",
     "watch",
@@ -47,11 +49,11 @@ def _installed(folder: str) -> list[str]:
     """The name, size and time of each file, which is far quicker to get than its content."""
     lines = []
     for entry in os.scandir(folder):
-        if not entry.is_dir():
+        if entry.is_dir():
+            lines += [] if entry.name in _UNSTAMPED else _installed(entry.path)
+        elif not entry.name.endswith(".pxd"):  # it counts through the modules compiled from it
             file = entry.stat(follow_symlinks=False)
             lines.append(f"{entry.name} {file.st_size} {file.st_mtime_ns}")
-        elif entry.name not in _UNSTAMPED:
-            lines += _installed(entry.path)
     return lines
 
 
