@@ -213,6 +213,15 @@ def test_the_size_limit_takes_old_texts_before_old_rows(set_up, home):
     assert sum(path.stat().st_size for path in home.glob("history/*.sqlite")) < 2.5e6
 
 
+def test_keeping_no_text_wipes_what_was_kept_before(set_up, home):
+    with Filter(set_up()) as filter:
+        record(filter, mail(1, text="zqxjk"))
+        assert filter.history.get(1).has_text
+    with Filter(set_up('history_text = "none"')) as filter:
+        assert not filter.history.get(1).has_text
+    assert holders(home, "zqxjk") == []
+
+
 def test_forget_and_removing_a_user_wipe_their_rows(filter, home):
     secret = mail(1, "zqxjk", text="vwpfy")
     fill(filter, [secret, *map(mail, range(10, 700))])

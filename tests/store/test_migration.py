@@ -119,8 +119,11 @@ def test_the_upgrade_does_not_hide_damage(home, address):
 def test_an_empty_database_does_not_replace_last_nights_export(postgres, home, tmp_path):
     backup = shutil.copy(FIXTURES / "export-1.jsonl", tmp_path)
     scanner_home(home, postgres.new_database())
+    with Filter(home) as filter:
+        # It has no tables at first, then empty ones, and then a sender.
+        for step in (list, lambda: filter.forget(b""), lambda: filter.senders.allow("x.example")):
+            step()
+            assert b"no lessons" in needs.hamwise("--home", home, "export", backup, status=1).stderr
     for _ in range(2):
-        assert b"is empty" in needs.hamwise("--home", home, "export", backup, status=1).stderr
-        with Filter(home) as filter:
-            filter.forget(b"")  # which makes the tables
+        needs.hamwise("--home", home, "export", tmp_path / "only-senders.jsonl")
     assert (tmp_path / "export-1.jsonl").read_bytes() == (FIXTURES / "export-1.jsonl").read_bytes()

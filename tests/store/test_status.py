@@ -13,7 +13,9 @@ from homes import configure, taught
 from letters import lessons, message
 
 from hamwise import Filter
+from hamwise.mail.skimmer import skim
 from hamwise.store.heartbeat import Heartbeat
+from hamwise.store.history.rows import row_of
 
 DAY = 86400
 
@@ -103,3 +105,17 @@ def test_lessons_that_contradict_each_other_are_named(home, wrong, is_named):
         mail = lessons(100, 100)
         filter.learn_many((raw, other[it] if chance.random() < wrong else it) for raw, it in mail)
     assert ("contradicted" in problems(home)) == is_named
+
+
+def test_a_busy_month_hides_no_wrong_lessons_but_rare_mistakes_are_not_named(home):
+    def judge(count, when):
+        event = (when, letter, filter.classify(letter), "http", *[""] * 6)
+        filter.recorder.tables.add([row_of(event, "none")] * count)
+
+    chance, letter = random.Random(1), skim(message("ham", 0))
+    with Filter(taught(home, 100)) as filter:
+        judge(5000, time.time() - DAY)
+        filter.learn_many((raw, chance.choice(["ham", "spam"])) for raw, _ in lessons(100, 100))
+        assert "contradicted" in problems(home)
+        judge(5000, time.time())
+        assert "contradicted" not in problems(home)

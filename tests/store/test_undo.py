@@ -130,6 +130,17 @@ def test_an_archive_does_not_push_out_corrections(set_up):
         assert filter.label_of(message("ham", 99)) == "ham" and filter.status().ham <= 20
 
 
+def test_nor_does_it_when_corrections_fill_most_of_the_room(set_up):
+    with Filter(set_up("max_lessons = 20")) as filter:
+        corrections = [message("ham", number) for number in range(900, 916)]
+        for raw in corrections:
+            filter.learn(raw, "ham", by="ann")
+        filter.learn_many(lessons(11), by="bob")
+        assert {filter.label_of(raw) for raw in corrections} == {"ham"}
+        assert ("ann", 16) in [(it.name, it.ham) for it in filter.lessons.teachers("")]
+        assert filter.status().ham <= 20
+
+
 def test_an_export_carries_what_an_undo_needs(filter, home, tmp_path):
     filter.learn_many(lessons(2), by="ann")
     filter.learn(message("ham", 0), "spam", by="eve", how="move")

@@ -13,7 +13,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import IO
 
 from hamwise.cli.parser import settings_of
@@ -26,6 +26,8 @@ from hamwise.store import export, open_journal
 from hamwise.store.files import sync_folder
 from hamwise.store.sqlite_file import FILE_NAME as JOURNAL
 from hamwise.watch.export import exported
+
+_STANDARD_OUTPUT = ("-", "/dev/stdout")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -44,9 +46,10 @@ def run(arguments: argparse.Namespace) -> int:
         if not journal.database.exists():
             raise HamwiseError(f"There is no journal in {home}, so nothing was exported.")
         lessons = sum(it.ham + it.spam for it in journal.totals_by_owner().values())
-        if not lessons and not journal.senders.has_rows():
+        # A running daemon soon notes a sender, even in a database that has lost everything.
+        if not lessons and (not journal.senders.has_rows() or _holds_lessons(arguments.file)):
             name = journal.database.name
-            raise HamwiseError(f"The journal {name} is empty, so nothing was exported.")
+            raise HamwiseError(f"The journal {name} has no lessons, so nothing was exported.")
         with _opened(arguments.file) as file:
             count = export.write(
                 journal, file, lambda items: counted(items, "Exporting"), exported(home)
@@ -56,10 +59,18 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _holds_lessons(name: str) -> bool:
+    """Whether a file is an earlier export with lessons, which would stand first in it."""
+    if name not in _STANDARD_OUTPUT and os.path.isfile(name):
+        with open(name, "rb") as file, suppress(HamwiseError):
+            return "record" in next(export.read(file, name), {})
+    return False
+
+
 @contextmanager
 def _opened(name: str) -> Iterator[IO[bytes]]:
     """An earlier file of that name stays until the new one is whole and on disk."""
-    if name in ("-", "/dev/stdout"):
+    if name in _STANDARD_OUTPUT:
         yield sys.stdout.buffer
         return
     if os.path.exists(name) and not os.path.isfile(name):

@@ -1,6 +1,7 @@
 """Is mail still being filtered? What the daemon, `watch` and `filter` last said of themselves."""
 
 import os
+import shlex
 from dataclasses import dataclass, fields
 from time import time
 from typing import Any
@@ -42,7 +43,7 @@ class Service:
         """A sentence if it needs attention, else nothing."""
         quiet = time() - (self.last_ok or self.started)
         which = self.name if self.kind == "watch" else self.kind
-        retire = f"If that is as you want it, run hamwise status --retire {which}"
+        retire = f"If that is as you want it, run hamwise status --retire {shlex.quote(which)}"
         if self.stays and not self.running:
             cause = f" Its last error: {self.error}" * self.failing
             return f"{self.title} is not running.{cause} {retire}"

@@ -16,9 +16,9 @@ from hamwise.verdict import LESSONS_NEEDED
 
 _WELL_TAUGHT = 200
 _LITTLE_ROOM = 20 << 20
-# So many of the recent lessons, and such a share, went against the model.
+# Lessons are suspect if so many of the recent ones, and such a share, went against the model.
 _MANY_MISTAKES, _LARGE_SHARE = 20, 0.25
-# That is as it should be if it is taught only its mistakes, and those are this rare in its mail.
+# Below this share of the mail that was judged meanwhile, they are just its mistakes being taught.
 _RARE_SHARE = 0.05
 _PRIVATE = ("user", "never_judged", "services", "problems", "advice", "history_error")
 
@@ -46,9 +46,11 @@ class Status:
     never_judged: list[str]
     services: list[Service]
     #: From the history: the last 24 hours' verdicts by label, how many it holds in all, how many
-    #: are worth a look, and why it cannot be read, if so.
+    #: came since the first of the `recent` lessons (counted only if many of those were mistakes),
+    #: how many are worth a look, and why it cannot be read, if so.
     verdicts: dict[str, int] = field(default_factory=dict)
     recorded: int = 0
+    judged_meanwhile: int = 0
     to_review: int = 0
     history_error: str = ""
     #: When the last verdict was given to any mail, as far as that is known.
@@ -68,9 +70,8 @@ class Status:
         # On a host where each user teaches their own filter, the shared model starts empty.
         if not self.ready and not self.users:
             found.append(self._needs())
-        if self.corrected >= max(
-            _MANY_MISTAKES, _LARGE_SHARE * self.recent, _RARE_SHARE * self.recorded
-        ):
+        is_rare = self.corrected < _RARE_SHARE * self.judged_meanwhile
+        if _are_many(self.corrected, self.recent) and not is_rare:
             found.append(
                 f"{self.corrected} of the last {self.recent} lessons contradicted the earlier ones."
                 " Unless you teach it only its mistakes, some are mislabelled:"
@@ -143,6 +144,9 @@ def status_of(models: Models, history: History, user: str) -> Status:
     unjudged = {name for name, it in users.items() if not it.judged and user in (SHARED, name)}
     counted = [*shared.values(), *own.values()]
     services = services_of(home, user) if home else []
+    suspect_since = None
+    if _are_many(*mistakes):
+        suspect_since = models.journal.time_of_recent(list(own or shared), mistakes[1])
     return Status(
         user,
         sum(it.ham for it in shown),
@@ -159,11 +163,17 @@ def status_of(models: Models, history: History, user: str) -> Status:
         len(users),
         sorted(unjudged - models.judged),
         services,
-        **_from_history(history, user or None, services),
+        **_from_history(history, user or None, services, suspect_since),
     )
 
 
-def _from_history(history: History, user: str | None, services: list[Service]) -> dict[str, Any]:
+def _are_many(mistakes: int, lessons: int) -> bool:
+    return mistakes >= max(_MANY_MISTAKES, _LARGE_SHARE * lessons)
+
+
+def _from_history(
+    history: History, user: str | None, services: list[Service], suspect_since: int | None
+) -> dict[str, Any]:
     times = [it.last_ok for it in services if it.kind == "filter" and it.last_ok]
     try:
         times += [entry.time for entry in history.find(limit=1)]
@@ -172,6 +182,8 @@ def _from_history(history: History, user: str | None, services: list[Service]) -
             "recorded": history.size(),
             "to_review": history.review_count(user),
         }
+        if suspect_since is not None:
+            facts["judged_meanwhile"] = sum(history.counts(suspect_since, user).values())
     except (HamwiseError, OSError) as error:
         facts = {"history_error": describe(error)}
     return {**facts, "last_delivery": max(times, default=None)}

@@ -145,7 +145,8 @@ class Change:
     def prune(self, owner: str, limit: int) -> None:
         """Cut a class that has passed `limit` by half of that: bulk lessons first, oldest first.
 
-        Each cut costs a rebuild. With whole steps, batching does not change what is kept.
+        The cut is so deep because each costs a rebuild. But it spares all other lessons if the
+        bulk ones make enough room.
         """
         [counts] = self.database.rows(
             "SELECT ham, spam FROM owners WHERE owner = ?", (key_of(owner),)
@@ -154,7 +155,9 @@ class Change:
             if count > limit:
                 order = "owner = ? AND spam = ? ORDER BY bulk DESC, number LIMIT ?"
                 surplus = count - limit + (limit - count) % (limit // 2)
-                self.forget(self.select("lessons", order, key_of(owner), spam, surplus))
+                cut = self.select("lessons", order, key_of(owner), spam, surplus)
+                bulk = [it for it in cut if it.bulk]
+                self.forget(bulk if count - len(bulk) <= limit else cut)
 
     def count(self, summaries: Sequence[Summary], sign: int) -> None:
         """Add lessons that came into force to their owners' totals; with -1, take them off."""

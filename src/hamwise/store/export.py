@@ -69,11 +69,8 @@ def restore(
     """
     start = file.tell()
     # This first reading verifies all of it.
-    bulk = crowded(
-        Counter(
-            (it["owner"], it["time"]) for it in read(file, name) if "guess" in it and "record" in it
-        )
-    )
+    of_format_1 = (it for it in read(file, name) if "format 1" in it and "record" in it)
+    bulk = crowded(Counter((it["owner"], it["time"]) for it in of_format_1))
     file.seek(start)
     tally: Counter[str] = Counter()
     lines = progress(read(file, name))
@@ -156,9 +153,9 @@ def _version_of(item: Item, name: str) -> int:
 
 
 def _upgraded(item: Item) -> Item:
-    """A line of format 1 as one of format 2. Whether a lesson came in bulk is left to guess."""
+    """A line of format 1 as one of format 2. `restore` guesses which lessons came in bulk."""
     if item["kind"] == "lesson":
-        return item | {"by": item["owner"], "how": "", "bulk": False, "guess": True}
+        return item | {"by": item["owner"], "how": "", "bulk": False, "format 1": True}
     if item["kind"] == "correspondent":
         known = {"sender": item["address"], "standing": OWN if item["own"] else WRITTEN_TO}
         return item | known | {"kind": "sender", "by": item["owner"], "time": 0}

@@ -147,6 +147,15 @@ class Journal:
         )
         return {owner: Totals(*totals) for owner, *totals in rows}
 
+    def time_of_recent(self, owners: Sequence[str], count: int) -> int:
+        """When the oldest of these owners' last `count` lessons was given; 0 if there are none."""
+        rows = self.database.rows(
+            "SELECT time FROM lessons WHERE number IN (SELECT number FROM lessons"
+            f" WHERE owner IN ({places(owners)}) ORDER BY number DESC LIMIT ?)",
+            (*map(key_of, owners), count),
+        )
+        return min((when for (when,) in rows), default=0)
+
     def ticks(self) -> tuple[int, int]:
         """The ticks of the last change, and of the last removal of an owner or a sender."""
         rows = self.database.rows("SELECT tick, last_removal FROM counter")

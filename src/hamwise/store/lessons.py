@@ -124,12 +124,9 @@ def undo(database: Database, conditions: dict[str, object], numbers: Sequence[in
         restored = change.elect(_messages(summaries))
         change.finish()
         owners = change.owners()
-    count = (
-        len(summaries)
-        if numbers
-        else sum(summary.how != AGREEMENT for summary in summaries) or len(summaries)
-    )
-    return Undone(count, restored, owners, rows)
+    # The shared model's copies of a user's lessons count only if they were asked for.
+    originals = 0 if numbers else sum(summary.how != AGREEMENT for summary in summaries)
+    return Undone(originals or len(summaries), restored, owners, rows)
 
 
 def redo(database: Database, undone: Undone, share_after: int) -> set[str]:
@@ -150,7 +147,8 @@ def redo(database: Database, undone: Undone, share_after: int) -> set[str]:
 
 def teachers(database: Database, owner: str | None) -> list[Teacher]:
     """Everybody who has a lesson in force, with `owner` for that model, most lessons first."""
-    condition, values = where({"how != ?": AGREEMENT, "owner = ?": owner and key_of(owner)})
+    owner_key = None if owner is None else key_of(owner)
+    condition, values = where({"how != ?": AGREEMENT, "owner = ?": owner_key})
     against: Counter[int] = Counter()
     for taught in _disputes(database, condition, values):
         against.update(_against_the_others(taught))

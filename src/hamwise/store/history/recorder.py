@@ -74,7 +74,8 @@ class Recorder:
                     files.refuse_foreign_link(os.path.join(self.home, FOLDER))
                 database = self._opener(HistorySchema(), FOLDER)
                 days, megabytes = self.settings.history_days, self.settings.history_megabytes
-                self._tables = Tables(database, days * 86400, megabytes * 10**6)
+                keeps_text = self.settings.history_text != "none"
+                self._tables = Tables(database, days * 86400, megabytes * 10**6, keeps_text)
             return self._tables
 
     def pause(self) -> None:

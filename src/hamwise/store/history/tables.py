@@ -76,8 +76,9 @@ def lines_of(database: Database, block: int) -> str:
 
 
 class Tables:
-    def __init__(self, database: Database, seconds: int, size: int) -> None:
+    def __init__(self, database: Database, seconds: int, size: int, keeps_text: bool) -> None:
         self.database = database
+        self._keeps_text = keeps_text
         self._seconds = seconds
         self._size = size
 
@@ -178,6 +179,8 @@ class Tables:
             room = min(letters_size, max(size / 2, size - details_size))
             letters = before_first("verdict_letters", "place", letters_end - room)
             rows = max(rows, before_first("verdict_details", "place", details_end - size + room))
+        if letters_size and not self._keeps_text:
+            letters = last_id
         return rows, max(rows, letters)
 
     def _trim(self, most: int) -> None:
