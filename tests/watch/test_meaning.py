@@ -86,6 +86,20 @@ def test_mail_that_is_marked_as_junk_is_never_ham(person, keyword):
     assert [person.lesson(ham(number)) for number in (100, 101, 102, 0)] == [None] * 4
 
 
+@maildir_only
+def test_a_keyword_takes_back_an_earlier_move(robin):
+    robin.move(spam(1), "Junk", "INBOX")
+    for number in (1, 2):
+        robin.move(ham(number), "Archive", "Junk")
+    robin.watch()
+    robin.flag(spam(1), "INBOX", "a")
+    robin.flag(ham(1), "Junk", "Sb")
+    robin.flag(ham(2), "Junk", "RS")
+    robin.watch()
+    assert [robin.lesson(raw) for raw in (spam(1), ham(1), ham(2))] == [None, None, "spam"]
+    assert robin.where(spam(1)) == ["INBOX"] and "no longer ham" in robin.row(spam(1)).action
+
+
 def test_spam_that_is_dragged_to_junk_unseen_is_a_lesson(robin):
     robin.deliver(ham(100), "INBOX", days=HOUR)
     robin.move(ham(100), "INBOX", "Junk")
@@ -134,6 +148,18 @@ def test_mail_that_is_rescued_between_two_passes_stays(robin):
     robin.watch()
     assert [robin.where(spam(n)) for n in (100, 101, 102)] == [["INBOX"], ["INBOX"], ["Junk"]]
     assert "moved here" in robin.row(spam(100)).action
+
+
+def test_mail_that_a_rule_takes_out_of_junk_at_once_stays(robin):
+    robin.deliver(spam(100), "Junk")
+    robin.move(spam(100), "Junk", "INBOX")
+    robin.watch()
+    assert robin.where(spam(100)) == ["INBOX"]
+    robin.deliver(spam(101), "Junk")
+    robin.delete(spam(101), "Junk")
+    for number in (102, 103):
+        robin.deliver(spam(number))
+    assert robin.watch().count("Moved to Junk") == 2
 
 
 def test_a_late_date_alone_is_no_move_and_a_very_old_one_is_no_new_mail(robin):

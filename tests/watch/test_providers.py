@@ -157,6 +157,20 @@ def test_without_savedate_the_order_of_the_mail_shows_a_move(provider, robin):
     assert (robin.where(spam(100)), robin.where(spam(101))) == (["INBOX"], ["Junk"])
 
 
+def test_without_savedate_a_gap_in_junk_that_nothing_explains_may_be_a_rescue(provider, robin):
+    provider.hidden_capabilities = ("SAVEDATE",)
+    robin.deliver(spam(100), "Junk", days=0.001)
+    robin.move(spam(100), "Junk", "INBOX")
+    robin.deliver(ham(100))
+    robin.watch()
+    assert robin.where(spam(100)) == ["INBOX"] and robin.review(spam(100))
+    for number in range(101, 106):
+        robin.deliver(spam(number), "Junk")
+        robin.delete(spam(number), "Junk")
+    robin.deliver(spam(110))
+    assert "Moved to Junk" in robin.watch()
+
+
 def test_a_split_search_and_a_need_for_id(person, provider):
     provider.splits_searches = provider.needs_id = True
     assert "Learnt 30 ham and 30 spam" in person.settle_in().watch()

@@ -5,8 +5,9 @@ import shlex
 import needs
 import pytest
 from watch.command import watch
-from watch.people import ham, spam
+from watch.people import ham, receipt, spam
 
+from hamwise import Filter
 from hamwise.mail.skimmer import skim
 
 pytestmark = pytest.mark.parametrize("person", ["maildir"], indirect=True)
@@ -76,6 +77,40 @@ def test_real_own_folders_are_learnt_and_a_trash_of_unknown_name_is_not(person, 
         person.deliver(raw, "Keep", "S")
     assert "Much of the mail in Tonne" in person.watch()
     assert 0.95 * len(notices) <= person.lessons()[0] - 150 <= len(notices)
+
+
+def offer(number):
+    """A shop's good mail, in the words of spam."""
+    text = (
+        f"Dear customer, your payment of ${number}.99 by credit card was received. Click here to"
+        " verify your account and claim your FREE gift. Limited time offer! Best prices guaranteed."
+    )
+    return receipt(number).partition(b"\n\n")[0] + b"\n\n" + text.encode()
+
+
+@pytest.mark.parametrize("in_junk", [0, 5])
+def test_receipts_that_look_like_spam_are_learnt_though_junk_is_tiny(person, in_junk):
+    good, bad = by_class(needs.mail("spamassassin")[1500:])
+    fill(person, good[:60], bad[:in_junk])
+    person.make("Receipts")
+    for number in range(30):
+        person.deliver(offer(number), "Receipts", "S")
+    person.watch()
+    for number in range(30, 40):
+        person.deliver(offer(number))
+    assert (person.watch(), person.lessons()) == ("", (90, in_junk))
+
+
+@pytest.mark.parametrize("label", ["ham", "spam"])
+def test_a_filter_that_was_taught_other_mail_learns_this_inbox_unless_it_is_spam(person, label):
+    good, _ = by_class(needs.mail("spamassassin")[1500:])
+    theirs, bad = by_class(needs.mail("enron2"))
+    with Filter(person.home) as filter:
+        filter.learn_many(pair for n in range(80) for pair in ((good[n], "ham"), (bad[n], "spam")))
+    fill(person, theirs[:60] if label == "ham" else bad[100:160], [])
+    person.watch()
+    learnt = person.lessons()[0] - 80
+    assert learnt >= 57 if label == "ham" else learnt <= 3
 
 
 def test_a_modest_mailbox_of_real_mail_passes_and_is_then_sorted(person):

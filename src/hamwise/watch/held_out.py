@@ -22,8 +22,9 @@ MOST_HAM_LIKE_SPAM, FEW_HAM_LIKE_SPAM = 0.05, 2
 #: Of all pairs of a spam and a ham. A filter that has learnt noise misfiles little, since it is
 #: unsure of everything, but it cannot rank.
 LEAST_RANKED_RIGHTLY = 0.9
+#: See `unlikeness_to_junk`.
+CLEARLY_APART = 0.95
 
-_CLEARLY_APART = 0.95
 _PARTS = 4
 _MOST_LESSONS_A_CLASS = 2000
 
@@ -106,23 +107,23 @@ def check(filter: Filter, user: str) -> Check:
     return Check(*judged)
 
 
-def are_unlike_junk(filter: Filter, user: str, letters: Sequence[Letter]) -> bool:
-    """Whether mail that looks like spam is only of a kind that the filter has never been shown.
+def unlikeness_to_junk(filter: Filter, user: str, letters: Sequence[Letter]) -> float | None:
+    """Near 1 if mail that looks like spam is only of a kind that the filter has never been shown.
 
     Once half of it is taught as ham, the other half of such a kind is ham, and is told apart from
-    held-out spam. More of the spam that lies in Junk is not.
+    held-out spam. More of the spam that lies in Junk is not. None if there is too little spam.
     """
     journal = filter.journal
     spam = _newest(journal, list({SHARED, user}))[1]
     if len(spam) < SPAM_NEEDED:
-        return False
+        return None
     held, taught = spam[::_PARTS], [record_of(letter, HAM) for letter in letters[::2]]
     with _trial(filter, user, set(held), taught) as trial:
         ours = list(trial.classify_many(letters[1::2], user))
         junk = (Letter.unpack(record.letter) for record in records(journal, held))
         theirs = [verdict.score for verdict in trial.classify_many(junk, user)]
     called_ham = sum(verdict.label == HAM for verdict in ours) / len(ours)
-    return min(called_ham, _ranked_rightly([v.score for v in ours], theirs)) >= _CLEARLY_APART
+    return min(called_ham, _ranked_rightly([v.score for v in ours], theirs))
 
 
 def records(journal: Journal, entries: Sequence[Entry]) -> Iterator[Record]:

@@ -96,7 +96,7 @@ class Imap:
         by_key = {self._key(uid): found for uid, found in flags.items()}
         for first_new in self._uids([cursor] if cursor else []):
             earlier = {self._key(uid) for uid in flags if uid < first_new}
-            missing = following - first_new > len(flags) - len(earlier)
+            missing = max(following - first_new - len(flags) + len(earlier), 0)
             return Listing(by_key, self._key(max(following, first_new)), missing, earlier)
         return Listing(by_key, self._key(following))
 

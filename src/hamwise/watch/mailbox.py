@@ -41,8 +41,8 @@ class Listing(NamedTuple):
     flags: dict[str, int]
     #: To be given back for the next listing.
     cursor: str = ""
-    #: Whether some message has come and gone again in that time.
-    passed_through: bool = False
+    #: How many messages, at least, have come and gone again in that time.
+    passed_through: int = 0
     #: The keys that were in the folder by then, whether or not the server showed them.
     earlier: Collection[str] = ()
 

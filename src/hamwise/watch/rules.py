@@ -22,6 +22,8 @@ _REMEMBERED_SECONDS = 10 * WEEK
 _OLDEST_NEW_MAIL = 30 * DAY
 # More mail than this leaving Junk at once is Junk being emptied, or renamed.
 _MOST_ASKED_ABOUT, _MOST_RESCUED_TO_A_NEW_ARCHIVE, _MOST_WEIGHED = 5, 10, 50
+# If more than this has passed through Junk unseen, Junk was emptied.
+_MOST_PICKED_FROM_JUNK = 3
 _LEAST_HAM_IN_A_GOOD_FOLDER = 3
 _LONGEST_CONSOLE_MOVE = 600
 
@@ -125,7 +127,22 @@ class Rules:
                 AND folder IN (SELECT id FROM folders WHERE id != ? AND {reached})""",
                 (folder["id"],),
             )
+            if folder["role"] == Role.JUNK and folder["passed_through"] <= _MOST_PICKED_FROM_JUNK:
+                self._allow_for_rescues(folder["passed_through"])
             self._db.execute("UPDATE folders SET passed_through = 0 WHERE id = ?", (folder["id"],))
+
+    def _allow_for_rescues(self, missing: int) -> None:
+        """What passed through Junk, and shows nowhere as moved, may be any new mail in the inbox.
+
+        Where dates say that none of it came late, only a mail program's rule can have moved it.
+        """
+        arrivals = [it for it in self._memory.with_task(Task.ARRIVED) if it["role"] != Role.JUNK]
+        shown = {it for it in arrivals if it["signs"] & Sign.LATE or it["flags"] & Flags.NOT_JUNK}
+        others = [it for it in arrivals if it["role"] == Role.INBOX and it not in shown]
+        missing -= len(shown)
+        for copy in others if missing > 0 else ():
+            if copy["signs"] & Sign.UNDATED or len(others) <= missing:
+                self._memory.change(copy["id"], signs=copy["signs"] | Sign.MOVED)
 
     def _follow_moves(self, now: float) -> None:
         """Pair each copy that has gone with a later one that has no other explanation."""

@@ -12,6 +12,7 @@ from hamwise.config import default_home
 from hamwise.filter import Filter
 from hamwise.filter.lessons import Lesson
 from hamwise.mail.letter import Letter
+from hamwise.mail.mailboxes.roles import Role
 from hamwise.store.journal import SHARED
 from hamwise.verdict import HAM, SPAM
 from hamwise.watch.held_out import SPAM_NEEDED, Check, Judged, check, letters_of
@@ -58,7 +59,7 @@ def vet_lessons(job: Job) -> Check:
     """Runs the check. A few wrong guesses are taken back; many are named for the user."""
     result = check(job.filter, job.user)
     if result.passed:
-        _take_back_guesses(job, result.suspects)
+        _take_back_guesses(job, result)
     else:
         _name_suspects(job, result.suspects)
         job.say(f"To take these lessons back in one step, run: {_settling_command(job)}")
@@ -113,14 +114,18 @@ def _judge_lessons(job: Job, was_moving: bool) -> dict[str, object]:
     return {"moves": True, "said": "New spam is moved to Junk."}
 
 
-def _take_back_guesses(job: Job, suspects: list[Judged]) -> None:
+def _take_back_guesses(job: Job, result: Check) -> None:
     """Mail that became a lesson only by lying somewhere, and that the other lessons contradict."""
     guesses = []
-    for (entry, verdict), letter in _with_letters(job.filter, suspects):
+    for (entry, verdict), letter in _with_letters(job.filter, result.suspects):
         lesson, spam = guess_about(job, letter), entry[2]
-        if lesson and (spam or not job.is_safe(letter, verdict)):
+        mark = job.memory.taught_mark(remembered_digest(letter))
+        # An own folder was weighed as a whole, which a filter with so little spam cannot better.
+        weighed = not result.is_conclusive and any(
+            copy["role"] == Role.OTHER for copy in job.memory.present(mark or b"")
+        )
+        if lesson and not weighed and (spam or not job.is_safe(letter, verdict)):
             guesses.append((lesson, letter))
-            mark = job.memory.taught_mark(remembered_digest(letter))
             job.record(mark, letter, verdict, "not learnt", LOOKS_GOOD if spam else LOOKS_LIKE_SPAM)
     take_back(job, guesses, "which the others contradict")
 

@@ -52,6 +52,8 @@ class Sign(IntFlag):
     RESCUED = 32
     #: See `Header.refiled`.
     REFILED = 64
+    #: The mailbox does not say when it came to its folder.
+    UNDATED = 128
 
 
 #: One file for each mailbox.

@@ -131,9 +131,9 @@ class Survey:
                 ),
             )
             self._db.execute(
-                "UPDATE folders SET old = 0, cursor = ?1, passed_through = passed_through OR ?2"
+                "UPDATE folders SET old = 0, cursor = ?1, passed_through = passed_through + ?2"
                 " WHERE id = ?3 AND (old OR cursor != ?1 OR ?2)",
-                (listing.cursor, listing.passed_through or bool(never_read), folder["id"]),
+                (listing.cursor, max(listing.passed_through, len(never_read)), folder["id"]),
             )
 
     def _read_headers(self, name: str, folder: Row) -> None:
@@ -152,6 +152,7 @@ class Survey:
                     self._mailbox, name, keys[start : start + _HEADERS_A_COMMIT], folder
                 ):
                     signs = Sign.LATE * _is_late(header, newest) | Sign.REFILED * header.refiled
+                    signs |= Sign.UNDATED * (header.saved is None)
                     newest = max(newest, header.time)
                     rows.append((mark, header.time, signs, unread[header.key]))
                     if folder["role"] == Role.SENT:

@@ -13,18 +13,18 @@ from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from sqlite3 import Row
-from typing import NamedTuple
 
 from hamwise.errors import TemporaryError
 from hamwise.filter.filter import record_of
 from hamwise.mail.letter import Letter
 from hamwise.mail.mailboxes.roles import Folder, Role
-from hamwise.verdict import HAM, SPAM, UNSURE, Verdict
+from hamwise.verdict import HAM, SPAM, Verdict
 from hamwise.watch import safety
-from hamwise.watch.held_out import are_unlike_junk, letters_of
+from hamwise.watch.doubts import FEW_DOUBTS, Doubts, is_surely_ham
+from hamwise.watch.held_out import CLEARLY_APART, letters_of, unlikeness_to_junk
 from hamwise.watch.job import Job, described, read
 from hamwise.watch.mailbox import Flags, Mailbox, RefusedError
-from hamwise.watch.safety import FIRST_RUN, KEPT, LOOKS_GOOD, LOOKS_LIKE_SPAM
+from hamwise.watch.safety import FIRST_RUN, KEPT
 from hamwise.watch.schema import Sign, Task
 from hamwise.watch.survey import remembered_digest
 
@@ -32,24 +32,14 @@ from hamwise.watch.survey import remembered_digest
 MOVE, VALUED = "move", "reply or flag"
 
 _AT_ONCE = 250
-_SURELY_HAM = 0.02  # as a probability of spam
-# An own folder with more mail than this that looks like spam may be a Trash or a Junk folder.
-_FEW_DOUBTS, _MOST_DOUBTS_A_HAM = 3, 1 / 3
-_STRAY_SPAM = 0.02
 # A folder that gets more doubtful mail than this from Junk in a month is taken for a Trash.
 _MOST_RESCUES, _MONTH = 5, 30 * 24 * 3600
 _NAME_IT = "Name that folder with --ignore if it is a Trash, or else with --archive."
+_CONTRARY_KEYWORD = {HAM: Flags.JUNK, SPAM: Flags.NOT_JUNK}
 
 _folder = itemgetter("folder")
 
 _Mail = list[tuple[Row, Letter]]
-
-
-class _Doubt(NamedTuple):
-    copy: Row
-    letter: Letter
-    verdict: Verdict
-    why: str
 
 
 class Teacher:
@@ -60,15 +50,13 @@ class Teacher:
         self._job = job
         self._memory = job.memory
         self._filter = job.filter
+        self._doubts = Doubts(job)
         self._learnt: Counter[str] = Counter()
 
     def teach(self, now: float) -> None:
         job, with_task = self._job, self._memory.with_task
         self._learnt.clear()
-        if not self._memory.fact("knew"):
-            with self._memory.db:
-                ready = self._filter.status(job.user).ready
-                self._memory.set_fact("knew", "enough" if ready else "too little")
+        self._doubts.note_whether_taught_before()
         try:
             self._in_batches(with_task(Task.TEACH), partial(self._learn, how=MOVE), task=Task.NONE)
             for _, copies in groupby(sorted(with_task(Task.WEIGH), key=_folder), _folder):
@@ -154,26 +142,35 @@ class Teacher:
             return not copy["flags"] & Flags.JUNK
         if copy["role"] == Role.UNSURE or copy["signs"] & Sign.FROM_JUNK:
             return False
-        return copy["role"] != Role.OTHER or not self._is_doubtful(copy["folder"])
+        return copy["role"] != Role.OTHER or not self._doubts.are_many_in(copy["folder"])
 
     def _withdraw(self, mail: _Mail) -> None:
         """The user's flags now say the opposite of where it lies."""
+        job = self._job
         for copy, letter in mail:
-            lesson, label = self._filter.lessons.of(letter, self._job.user), _label(copy)
+            lesson, label = self._filter.lessons.of(letter, job.user), _label(copy)
             ours = self._memory.taught_as_spam(remembered_digest(letter)) is not None
+            if not (ours and lesson and lesson.label == label):
+                continue
             # A lesson of the first release does not say how it came about.
-            hows = (FIRST_RUN, KEPT, VALUED, "")
-            if ours and lesson and lesson.label == label and lesson.how in hows:
+            if lesson.how in (FIRST_RUN, KEPT, VALUED, ""):
                 self._filter.lessons.undo([lesson.id])
-                self._job.say(f"You marked it, so it is no longer {label}: {described(letter)}")
+            elif lesson.how == MOVE and copy["flags"] & _CONTRARY_KEYWORD[label]:
+                self._filter.forget_many([letter], job.user)  # or what it overrode would return
+            else:
+                continue
+            job.say(f"You marked it, so it is no longer {label}: {described(letter)}")
+            action = f"left in {job.place(copy)}, and no longer {label} since you marked it"
+            job.record(copy["mark"], letter, self._verdict(letter), action)
 
     def _weigh(self, mail: _Mail, now: float) -> None:
         """Of one own folder. A Trash holds good mail too, but spam keeps coming to it from Junk."""
         job, db = self._job, self._memory.db
-        doubtful = [it for it in mail if not _is_surely_ham(self._verdict(it[1]))]
+        doubtful = [it for it in mail if not is_surely_ham(self._verdict(it[1]))]
         letters = [letter for _, letter in doubtful]
-        if len(letters) > _MOST_RESCUES and are_unlike_junk(self._filter, job.user, letters):
-            doubtful = []
+        if len(letters) > _MOST_RESCUES:
+            unlikeness = unlikeness_to_junk(self._filter, job.user, letters) or 0
+            doubtful = [] if unlikeness >= CLEARLY_APART else doubtful
         earlier = db.execute(
             f"""SELECT * FROM mail WHERE folder = ? AND found > ? AND task != {Task.WEIGH}
             AND signs & {Sign.FROM_JUNK | Sign.RESCUED}""",
@@ -210,29 +207,24 @@ class Teacher:
     def _screen(self, mail: _Mail) -> None:
         """A friend's mail in Junk should be seen now, and not only when its week is over."""
         for copy, letter in self._untaught(mail):
-            verdict = self._verdict(letter)
-            if why := self._doubt(copy, letter, verdict):
-                self._review(copy, letter, verdict, why)
+            if (doubt := self._doubts.about(copy, letter)).why:
+                self._review(*doubt)
                 with self._memory.db:
                     self._memory.change(copy["id"], due=None)
 
     def _learn_due(self, mail: _Mail) -> None:
         """Of one folder."""
         folder, untaught = mail[0][0], self._untaught(mail)
-        judged = [(c, it, self._verdict(it)) for c, it in untaught if self._needs_a_verdict(c)]
-        doubts = [_Doubt(*it, why) for it in judged if (why := self._doubt(*it))]
+        doubts = self._doubts.among(untaught)
         if folder["role"] == Role.OTHER:
-            doubts = self._doubts_in_own_folder(judged, doubts)
-            with self._memory.db as db:
-                update = "UPDATE folders SET ham = ham + ?, doubts = doubts + ? WHERE id = ?"
-                db.execute(update, (len(mail) - len(doubts), len(doubts), folder["folder"]))
-            if self._is_doubtful(folder["folder"]):
+            self._doubts.count(folder["folder"], len(mail) - len(doubts), len(doubts))
+            if self._doubts.are_many_in(folder["folder"]):
                 place = self._job.place(folder)
                 self._job.say_once(
                     f"Much of the mail in {place} looks like spam, so it is not learnt. {_NAME_IT}"
                 )
                 untaught = [it for it in untaught if it[0]["flags"] & Flags.VALUED]
-                doubts = doubts[:_FEW_DOUBTS]
+                doubts = doubts[:FEW_DOUBTS]
         for doubt in doubts:
             self._review(*doubt)
         doubted = {doubt.copy["id"] for doubt in doubts}
@@ -242,55 +234,6 @@ class Teacher:
                 by_how[_how(copy)].append((copy, letter))
         for how, some in by_how.items():
             self._learn(some, how)
-
-    def _doubts_in_own_folder(
-        self, judged: list[tuple[Row, Letter, Verdict]], doubts: list[_Doubt]
-    ) -> list[_Doubt]:
-        """Spam among a folder's first mail makes all that leans that way one question.
-
-        Either it is a kind of good mail that is new to the filter, such as receipts, or the folder
-        is a Trash, in which a young filter is sure of only a part of the spam.
-        """
-        first = [it for it in judged if it[0]["signs"] & Sign.BACKLOG]
-        later = [doubt for doubt in doubts if not doubt.copy["signs"] & Sign.BACKLOG]
-        if len(doubts) - len(later) <= max(1, _STRAY_SPAM * len(first)):
-            return doubts
-        leaning = [_Doubt(*it, LOOKS_LIKE_SPAM) for it in first if it[2].score > 0]
-        letters = [doubt.letter for doubt in leaning]
-        if len(letters) > _FEW_DOUBTS and are_unlike_junk(self._filter, self._job.user, letters):
-            return later
-        return later + leaning
-
-    def _needs_a_verdict(self, copy: Row) -> bool:
-        """The first lessons are not judged by the few that happened to come before them."""
-        if copy["role"] == Role.JUNK:
-            return True
-        if copy["flags"] & Flags.VALUED:
-            return False
-        if copy["signs"] & Sign.BACKLOG and copy["role"] != Role.OTHER:
-            return copy["role"] == Role.INBOX and self._memory.fact("knew") == "enough"
-        return True
-
-    def _doubt(self, copy: Row, letter: Letter, verdict: Verdict) -> str:
-        """Why lying in its folder does not make this message a lesson, or nothing."""
-        if copy["role"] != Role.JUNK:
-            leans = verdict.label == UNSURE and verdict.ready and verdict.score > 0
-            leans &= copy["role"] != Role.OTHER and not self._job.is_safe(letter, verdict)
-            return LOOKS_LIKE_SPAM if verdict.label == SPAM or leans else ""
-        if copy["flags"] & (Flags.VALUED | Flags.NOT_JUNK):
-            return "It lies in Junk, but is answered, flagged or marked as not junk."
-        moved = _how(copy) == MOVE
-        # Times and gaps may belong to another message, which is too little against a friend.
-        if not (moved and copy["flags"] & Flags.READ) and self._job.is_safe(letter, verdict):
-            return "It lies in Junk, but comes from a safe sender."
-        first = copy["signs"] & Sign.BACKLOG and self._memory.fact("knew") != "enough"
-        excused = moved or first or copy["flags"] & Flags.JUNK
-        return LOOKS_GOOD if _is_surely_ham(verdict) and not excused else ""
-
-    def _is_doubtful(self, folder: int) -> bool:
-        query = "SELECT ham, doubts FROM folders WHERE id = ?"
-        ham, doubts = self._memory.db.execute(query, (folder,)).fetchone()
-        return bool(doubts > max(_FEW_DOUBTS, _MOST_DOUBTS_A_HAM * ham))
 
     def _untaught(self, mail: _Mail) -> _Mail:
         """What the user has taught, or has taken back, stays that way. A guess yields to an act."""
@@ -333,10 +276,6 @@ class Teacher:
 
     def _review(self, copy: Row, letter: Letter, verdict: Verdict, why: str) -> None:
         self._job.record(copy["mark"], letter, verdict, f"left in {self._job.place(copy)}", why)
-
-
-def _is_surely_ham(verdict: Verdict) -> bool:
-    return verdict.label == HAM and verdict.probability < _SURELY_HAM
 
 
 def _label(copy: Row) -> str:
