@@ -89,10 +89,12 @@ def learn_mailbox(filter: Filter, address: str, user: str | None, say: Say) -> d
     settings = saved.settings if saved else filter.settings
     source = source_of(address, filter.settings.user(user), settings, str(filter.home))
     with _job(filter, source, say, remembered=False) as job:
+        say(f"Learning from {source.address}.")
         _patiently(job, lambda mailbox: Sorter(mailbox, job).learn(), _WAITING_WITHOUT_MEMORY)
         if job.counts[NEW]:
             safety.vet_lessons(job)
         job.say_reviews()
+        filter.settle()
         return {name: job.counts[name] for name in (NEW, CORRECTED, KNOWN)}
 
 
