@@ -73,36 +73,19 @@ def _classify(filter: Filter, user: str | None, inputs: Inputs, task: Task) -> I
         verdicts = iter(filter.classify_many(letters, user))
         for place, it in some:
             if isinstance(it, str):
-                yield place, "", False, it, -1, 1
+                yield _complaint(it, 1)
             elif it.stray:
-                yield (
-                    place,
-                    "",
-                    False,
-                    f"{it.path} {it.doubt}, so it was passed over.",
-                    -1,
-                    it.refused,
-                )
+                yield _complaint(f"{it.path} {it.doubt}, so it was passed over.", it.refused)
             else:
                 if it.doubt == NOT_TEXT:
                     name = "Standard input" if it.path == "-" else it.path
-                    yield (
-                        place,
-                        "",
-                        False,
-                        f"{name} is not text, so its verdict means little.",
-                        -1,
-                        0,
-                    )
-                verdict = next(verdicts)
-                yield (
-                    place,
-                    it.path,
-                    it.number > 0,
-                    verdict.label,
-                    verdict.probability,
-                    verdict.score,
-                )
+                    yield _complaint(f"{name} is not text, so its verdict means little.", 0)
+                said = next(verdicts)
+                yield place, it.path, it.number > 0, said.label, said.probability, said.score
+
+
+def _complaint(sentence: str, status: int) -> Result:
+    return 0, "", False, sentence, -1, status
 
 
 def _found(inputs: Inputs, task: Task) -> Iterator[tuple[int, Message | str]]:

@@ -39,6 +39,7 @@ def main(words: list[str]) -> int:
 
         return pass_on(home, user, failure=error)  # a mistyped recipe must not lose mail
     gc.freeze()
+    gc.set_threshold(20_000)  # a batch of mail is many objects, and no garbage
     gc.enable()
     status: int = arguments.run(arguments)
     return status

@@ -29,7 +29,7 @@ def checks_in(field: bytes, domain: bytes) -> list[Check]:
     """
     results: list[bytes] = _bare(field).split(b";")
     # Microsoft's servers do not name themselves.
-    names = [] if b"=" in results[0] else results.pop(0).split()
+    names = [] if ord("=") in results[0] else results.pop(0).split()
     server = names[0] if names else b""
     outcomes: dict[bytes, bytes] = {}
     result: bytes

@@ -1,6 +1,7 @@
 """The syntax inside header fields: names, parameters, addresses, subject tags."""
 
 import cython
+from cython.cimports.libc.string import strstr
 
 from hamwise.mail.encodings import decode_words
 from hamwise.text.tidy import tidy
@@ -38,7 +39,7 @@ def readable(value: bytes) -> bytes:
 def subject_text(value: bytes) -> bytes:
     """The subject without the tags that other filters put there."""
     subject = readable(value)
-    if b"spam" not in subject.lower():
+    if not strstr(subject.lower(), b"spam"):
         return subject
     import re
 

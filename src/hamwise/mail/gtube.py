@@ -12,4 +12,4 @@ def is_gtube(letter: Letter) -> bool:
 
 
 def holds_gtube(text: bytes) -> bool:
-    return b"*" in text and GTUBE in text  # the first search is many times quicker
+    return ord("*") in text and GTUBE in text  # the first search is many times quicker

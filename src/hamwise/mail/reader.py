@@ -80,15 +80,14 @@ def _display_name(field: bytes) -> bytes:
 @cython.cfunc
 def _first_id(field: bytes) -> bytes:
     """What stands in the first angle brackets."""
-    start: cython.Py_ssize_t = field.find(b"<") + 1
-    return field[start : field.find(b">", start)] if start else b""
+    return field.partition(b"<")[2].partition(b">")[0]
 
 
 @cython.cfunc
 def _domain_of(message_id: bytes) -> bytes:
     """Without digits or a bare machine's name, since a sender may have many machines."""
     host: bytes = message_id.rpartition(b"@")[2]
-    return registered(host).translate(None, b"0123456789") if b"." in host else b""
+    return registered(host).translate(None, b"0123456789") if ord(".") in host else b""
 
 
 @cython.cfunc

@@ -54,7 +54,7 @@ def signs_of(
         signs |= BITS["odd_domain"]
     if _has_five_consonants(local) or _has_five_consonants(label):
         signs |= BITS["random_address"]
-    if b"@" in name and _names_another(name, sender, domain):
+    if ord("@") in name and _names_another(name, sender, domain):
         signs |= BITS["address_in_name"]
     if heading.reply_to and _is_another_free_address(heading.reply_to, sender):
         signs |= BITS["free_reply_to"]

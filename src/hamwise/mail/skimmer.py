@@ -527,7 +527,7 @@ def _is_original(content_type: bytes, transfer: bytes) -> cython.bint:
 @cython.cfunc
 def _is_envelope(line: bytes) -> cython.bint:
     """A mailbox's `From ` line has an address or a time of day, which a sentence seldom has."""
-    return b":" in line or b"@" in line or len(line.split()) < 3
+    return ord(":") in line or ord("@") in line or len(line.split()) < 3
 
 
 @cython.cfunc

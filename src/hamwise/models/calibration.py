@@ -29,44 +29,30 @@ _LAST_LESSONS, _RECENT = 20, 200
 _MOSTLY, _SOME = 0.5, 0.04
 
 
-@cython.final
-@cython.cclass
 class Calibration:
-    ham = cython.declare(cython.longlong, visibility="readonly")
-    spam = cython.declare(cython.longlong, visibility="readonly")
-    #: What a margin toward ham counts for, from 0 to 1. The starter opinion has the rest.
-    say = cython.declare(cython.double, visibility="readonly")
-    #: Whether the user teaches only mistakes and unsure mail, ham included.
-    only_corrected = cython.declare(cython.bint, visibility="readonly")
-    zero: cython.double
-    accusing: cython.double
-    maturity: cython.double
-    guard_zero: cython.double
-    figures: cython.p_double
-    scores: cython.p_float
-    labels: cython.p_uchar
-    memory: object
+    """`calibration.pxd` lists its fields."""
 
     def __init__(self, tables: Tables) -> None:
         table = tables.open("calibration", 5 * 8 + 5 * _RECENT)
         self.memory = table.memory  # keeps the address valid
         # The lessons of ham and of spam, and how many were judged first. Then the share of the
         # last of those that it was sure of and right, and the share that was unsure ham.
-        self.figures = cython.cast(cython.p_double, cython.cast(cython.size_t, table.address))
+        self.figures: cython.p_double = cython.cast(
+            cython.p_double, cython.cast(cython.size_t, table.address)
+        )
         self.scores = cython.cast(cython.p_float, self.figures + 5)
         self.labels = cython.cast(cython.p_uchar, self.scores + cython.cast(cython.int, _RECENT))
         self._derive()
 
-    def of_model(self, margin: cython.double) -> float:
+    def of_model(self, margin: cython.double) -> cython.double:
         """What the model's margin is worth to the combiner."""
         return (margin - self.zero) * self.slope(margin)
 
-    def of_guard(self, level: cython.double) -> float:
+    def of_guard(self, level: cython.double) -> cython.double:
         """The same for the guard, which has the starter mail for its ham."""
         level -= self.guard_zero
         return level * (self.accusing if level > 0 else self.say)
 
-    @cython.ccall
     def slope(self, margin: cython.double) -> cython.double:
         slope: cython.double = _REACH * self.say / (_REACH + self.zero)
         if margin > self.zero:
@@ -77,7 +63,7 @@ class Calibration:
         self.figures[spam] += 1
         self._derive()
 
-    def is_fair(self, score: cython.double, spam: cython.bint) -> bool:
+    def is_fair(self, score: cython.double, spam: cython.bint) -> cython.bint:
         """Note a lesson's score before it was learnt, and say whether to fit the combiner to it.
 
         Fitted to mistakes alone, the combiner would conclude that it is always wrong. A fair sample
@@ -103,7 +89,6 @@ class Calibration:
             wrong += (self.scores[at] > log(ham_cost)) != self.labels[at]
         return wrong, count
 
-    @cython.cfunc
     def _derive(self) -> cython.int:
         ham: cython.double = self.figures[0]
         spam: cython.double = self.figures[1]
@@ -125,6 +110,7 @@ class Calibration:
 
 
 @cython.cfunc
+@cython.exceptval(check=False)
 def _grown(lessons: cython.double, for_three_quarters: cython.double) -> cython.double:
     left: cython.double = for_three_quarters / (lessons + for_three_quarters)
     return 1 - left * left

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import cython
 from cython.cimports.hamwise.excerpt import Excerpt
+from cython.cimports.hamwise.models.calibration import Calibration
 from cython.cimports.hamwise.models.combiner import Combiner, Opinions
 from cython.cimports.hamwise.models.linear.grams import Grams
+from cython.cimports.hamwise.models.senders import Senders
 
-from hamwise.models.calibration import Calibration
 from hamwise.models.linear.features import WORDS_ONLY, features_of
-from hamwise.models.senders import Senders
 from hamwise.models.servers import Servers, outcome
 from hamwise.signs import BITS
 from hamwise.verdict import LESSONS_NEEDED
@@ -85,14 +85,14 @@ class Classifier:
                     grams.dot(self.starter.weights(), WORDS_ONLY) - _LIKE_STARTER_SPAM
                 )
 
-    def guarded(self, margin: float, opinions: Opinions) -> float:
+    def guarded(self, margin: cython.double, opinions: Opinions) -> cython.double:
         """What the guard's margin makes of `opinions.model`."""
         level: float = _GUARD_SLOPE * margin + _GUARD_OFFSET + _GUARD_STARTER * opinions.starter
         return self.calibration.of_guard(level)
 
     def learn(self, lesson: Lesson) -> None:
         excerpt: Excerpt = lesson.excerpt
-        calibration = self.calibration
+        calibration: Calibration = self.calibration
         checked = outcome(excerpt.checks, self.servers.own)
         margin = self.model.learn(lesson)
         if self.guard:

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import cython
 from cython.cimports.hamwise.excerpt import Excerpt
+from cython.cimports.hamwise.models.classifier import Classifier
 from cython.cimports.hamwise.models.combiner import Combiner, Opinions
 from cython.cimports.libc.math import log
 
@@ -30,7 +31,6 @@ from hamwise.verdict import HAM, HAM_COST, LESSONS_NEEDED, SPAM, SURELY_HAM, UNS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from hamwise.models.classifier import Classifier
     from hamwise.models.personal import Personal
     from hamwise.models.servers import Outcome
 
@@ -41,6 +41,8 @@ _HELD_BACK = cython.declare(cython.double, 1.6)
 # a whole message. It is never very sure.
 _OPENING_PENALTY, _OPENING_AT_LEAST, _OPENING_AT_MOST = 4.6, 2.0, 3.0
 _SHORTEST_WITH_AN_OPENING = 400
+# After this much ham and no spam, a sender's history would outweigh any opening.
+_WELL_KNOWN = 5
 _TIMES_JUNKED = 2
 # The sender spares the close reading of a glance that falls short by its log-odds divided by this.
 _A_UNIT_OF_MARGIN = 8.0
@@ -57,7 +59,8 @@ _OWN_GUARD = 0.1
 def decide(
     excerpt: Excerpt, shared: Classifier, own: Classifier | None, ham_cost: cython.double
 ) -> Verdict:
-    ham, spam = shared.calibration.ham, shared.calibration.spam
+    ham: cython.longlong = shared.calibration.ham
+    spam: cython.longlong = shared.calibration.spam
     servers = shared.servers.own
     if own is not None:
         ham, spam = ham + own.calibration.ham, spam + own.calibration.spam
@@ -145,10 +148,13 @@ def _by_opening(
     """Innocent text or a quoted thread after a pitch would otherwise water it down."""
     if len(excerpt.text) <= _SHORTEST_WITH_AN_OPENING or whole.score >= _OPENING_AT_MOST:
         return whole
+    opinions: Opinions = whole.opinions
+    if opinions.ham >= _WELL_KNOWN and not opinions.spam:
+        return whole
     assert shared.guard
     size = shared.guard.spam_like_opening(excerpt)
     if own is not None and not size:
-        personal: Personal = own.model  # type: ignore[assignment]
+        personal: Personal = own.model
         size = personal.guard.spam_like_opening(excerpt)
     if not size:
         return whole
@@ -176,7 +182,7 @@ def _by_the_users_word(
     if own is not None:
         ham, spam = own.senders.of_domain(excerpt, opinions.verified)
         junked = own.senders.spam_in_a_row(excerpt, opinions.verified) if ham + spam else junked
-        personal: Personal = own.model  # type: ignore[assignment]
+        personal: Personal = own.model
         same = personal.same_text(excerpt)
         # Phishing copies good mail word for word, so the text alone must not decide for either.
         if same > 0 and (junked or not (opinions.ham or opinions.verified)):

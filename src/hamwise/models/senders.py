@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import cython
 from cython.cimports.hamwise.excerpt import Excerpt
+from cython.cimports.libc.string import strstr
 from xxhash import xxh3_64_intdigest
 
 TYPE_CHECKING = False
@@ -22,18 +23,11 @@ _MANY_NAMES = cython.declare(cython.int, 25)
 _DOMAIN, _ADDRESS, _NAME = range(3)
 
 
-@cython.final
-@cython.cclass
 class Senders:
     """A slot is 40 check bits of a key, and 12 bits each for counts of spam and of ham.
 
     Beside each slot are the numbers of its last ham lesson and of its last two spam lessons.
     """
-
-    memory: object
-    slots: cython.p_ulonglong
-    numbers: cython.p_uint
-    mask: cython.ulonglong
 
     def __init__(self, tables: Tables, size: cython.int) -> None:
         """`size` is in slots, and a power of two."""
@@ -49,7 +43,7 @@ class Senders:
         slot: cython.ulonglong = self.slots[at] if at >= 0 else 0
         return slot & _MOST, slot >> 12 & _MOST
 
-    def spam_in_a_row(self, excerpt: Excerpt, verified: cython.bint) -> int:
+    def spam_in_a_row(self, excerpt: Excerpt, verified: cython.bint) -> cython.int:
         """How many of this sender's last two lessons were spam, with no ham after them.
 
         A forum or a list may send everybody's mail from one address. The sender is then the name.
@@ -73,7 +67,6 @@ class Senders:
         # An address's count of ham is of the different names in that ham.
         self._note(_key(excerpt, excerpt.sender, verified, _ADDRESS), lesson, new_name)
 
-    @cython.cfunc
     def _note(self, key: cython.ulonglong, lesson: Lesson, counted: cython.bint) -> cython.int:
         """Returns the count of the lesson's class before it."""
         at: cython.int = self._claim(key)
@@ -88,8 +81,6 @@ class Senders:
         numbers[spam] = max(numbers[spam], number)
         return before
 
-    @cython.cfunc
-    @cython.exceptval(check=False)
     def _find(self, key: cython.ulonglong) -> cython.int:
         """A key's place, or -1."""
         at: cython.int
@@ -98,8 +89,6 @@ class Senders:
                 return at
         return -1
 
-    @cython.cfunc
-    @cython.exceptval(check=False)
     def _claim(self, key: cython.ulonglong) -> cython.int:
         """A new sender takes the place of the one that was taught least."""
         rarest: cython.int = self._find(key)
@@ -129,8 +118,8 @@ def _key(
     """0 for no sender. Unverified mail that claims to be from its recipient has none."""
     sender: bytes = excerpt.sender
     recipients: bytes = excerpt.recipients
-    if not sender or (not verified and sender in recipients and sender in recipients.split()):
+    if not sender or (not verified and strstr(recipients, sender) and sender in recipients.split()):
         return 0
     route: bytes = b"" if verified else excerpt.route
-    key: cython.ulonglong = xxh3_64_intdigest(name + b" " + route, 2 * kind + verified)
+    key: cython.ulonglong = xxh3_64_intdigest(b" ".join((name, route)), 2 * kind + verified)
     return key

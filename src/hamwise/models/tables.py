@@ -24,8 +24,6 @@ class DamagedTableError(Exception):
 class Table:
     """Bytes that begin as zeros. Compiled code casts `address` to a pointer."""
 
-    __slots__ = ("address", "memory", "size")
-
     def __init__(self, memory: Memory) -> None:
         self._adopt(memory)
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import cython
 from cython.cimports.hamwise.excerpt import Excerpt
+from cython.cimports.hamwise.models.linear.grams import Grams
+from cython.cimports.hamwise.models.linear.sample import Sample
 
-from hamwise.models.linear.grams import Grams
-from hamwise.models.linear.sample import Sample
 from hamwise.text.fold import skeleton, unmask
 
 TYPE_CHECKING = False
@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 
 #: The subject and the text, as the cascade's word model reads them too.
 PROSE = Sample(("subject", 200, 0), ("text", 1500, 1200), fold=skeleton)
-_HEADER = Sample(("header", 1200, 0))
-_MARKUP = Sample(("markup", 800, 0))
-_SUBJECT = Sample(("subject", 200, 0), fold=unmask)  # again, with its capitals
+_HEADER = cython.declare(Sample, Sample(("header", 1200, 0)))
+_MARKUP = cython.declare(Sample, Sample(("markup", 800, 0)))
+# The subject again, with its capitals.
+_SUBJECT = cython.declare(Sample, Sample(("subject", 200, 0), fold=unmask))
 _SHARES = (1.0, 1.0, 0.5, 0.15)
 # A header of a few fields, or a few tags, must not weigh as much as whole ones.
 _FEWEST = (50, 300, 200, 50)

@@ -1,4 +1,5 @@
 cimport cython
+from hamwise.models.tables cimport Table
 
 @cython.final
 cdef class Grams:
@@ -8,6 +9,6 @@ cdef class Grams:
     cdef float[8] values
     cdef double[8] sizes
 
-    cpdef double dot(self, table, int parts=*)
-    cpdef add_to(self, table, float step, int parts=*)
+    cpdef double dot(self, Table table, int parts=*)
+    cpdef add_to(self, Table table, float step, int parts=*)
     cpdef double size(self, int parts=*)

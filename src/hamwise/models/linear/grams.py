@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import cython
+from cython.cimports.hamwise.models.tables import Table
 from cython.cimports.libc.math import sqrt
 from cython.cimports.libc.stdlib import free, malloc
 from cython.cimports.libc.string import memcpy, memset
@@ -10,8 +11,6 @@ from cython.cimports.libc.string import memcpy, memset
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-
-    from hamwise.models.tables import Table
 
 _ODD = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)
 _MOST_PARTS = cython.declare(cython.int, 8)
