@@ -7,7 +7,7 @@ from hamwise import Filter, HamwiseError
 from hamwise.cli.sent import learn_sent
 from hamwise.config import Settings
 from hamwise.errors import TemporaryError, UsageError
-from hamwise.filter.safe_senders import note_submitted
+from hamwise.filter.sent_mail import note_submitted
 from hamwise.mail.skimmer import skim
 
 ANN = "ann@club.example"

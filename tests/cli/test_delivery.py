@@ -24,7 +24,7 @@ NOT_DELIVERY = """
     mail.mailboxes cli.bogofilter.teaching filter.background filter.explaining filter.explanation
     filter.status filter.workers store.batch store.checking store.export store.postgres
     store.change store.sharing store.lessons store.migration store.history.queries filter.history
-    filter.lessons filter.senders filter.services filter.teaching filter.when
+    filter.lessons filter.senders filter.sent_mail filter.services filter.teaching filter.when
     starter.generator starter.messages starter.phrases
 """.split()  # noqa: SIM905
 #: All that they may import beyond what Python loads by itself.

@@ -103,7 +103,7 @@ def test_authenticated_and_local_mail_passes_untouched(system):
         assert system.arrival(local)[1].endswith(raw)
     assert "verdict=" not in daemon.log
     with hamwise.Filter(daemon.home) as filter:
-        assert filter.journal.correspondence([""], friend) == (True, False)
+        assert filter.journal.senders.standings([""], [friend]) == {("", friend, "written to")}
 
 
 @pytest.mark.parametrize("per_user", [False, True])

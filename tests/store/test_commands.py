@@ -88,6 +88,7 @@ def test_a_wrong_id_date_or_address_gets_one_sentence_and_changes_nothing(run):
         "learn --spam history:99": 1,
         "learn --spam history:1": 1,
         "lessons --since 2026-13-01": 2,
+        "lessons --teachers --since 2h": 2,
         "undo": 2,
         "undo 1 999": 1,
         "undo 99999999999999999999999": 1,

@@ -181,7 +181,8 @@ def test_what_version_1_stored_is_still_understood(home, fixture):
     assert exported_from(home) == (FIXTURES / "export-2.jsonl").read_bytes()
     with Filter(home) as filter:
         assert filter.status().ready
-        assert filter.journal.correspondence(["alice"], "bob@example.org") == (True, False)
+        found = filter.journal.senders.standings(["alice"], ["bob@example.org"])
+        assert found == {("alice", "bob@example.org", "written to")}
         for label in ("ham", "spam"):
             mail = [path.read_bytes() for path in (EXAMPLES / label).iterdir()]
             assert {filter.label_of(raw) for raw in mail} == {label}

@@ -38,7 +38,7 @@ def contents(journal):
 def test_a_new_journal_is_empty_and_reading_makes_no_home(journal, home):
     assert journal.totals_by_owner() == {}
     assert journal.news([""], 0) == ([], 0)
-    assert journal.correspondence([""], "a@b.example") == (False, False)
+    assert not journal.senders.standings([""], ["a@b.example"])
     assert journal.remove("", [record(1).digest]) == journal.remove_owner("ann") == 0
     assert check_journal(journal) == 0
     assert not home.exists()
@@ -105,14 +105,17 @@ def test_removing_by_class_and_by_owner(journal):
 
 
 def test_correspondents_may_be_anything_that_mail_holds(journal):
+    def standings(owners, addresses):
+        return {standing for _, _, standing in journal.senders.standings(owners, addresses)}
+
     odd = ["nul\0@y.example", "\udc80@y.example", "x" * 9000]
     journal.senders.add(
         [("", it, "written to", "", None) for it in ["a@y.example", "a@y.example", *odd]]
     )
     journal.senders.add([("ann", "a@y.example", "own", "", None)])
-    assert journal.correspondence([""], "a@y.example") == (True, False)
-    assert journal.correspondence(["", "ann"], "a@y.example") == (True, True)
-    assert {journal.correspondence([""], address) for address in odd} == {(False, False)}
+    assert standings([""], ["a@y.example"]) == {"written to"}
+    assert standings(["", "ann"], ["a@y.example"]) == {"written to", "own"}
+    assert not standings([""], odd)
 
 
 def test_a_change_that_fails_halfway_leaves_nothing(journal):

@@ -17,6 +17,7 @@ from hamwise.cli.listing import (
     since_of,
 )
 from hamwise.cli.parser import open_filter
+from hamwise.errors import UsageError
 from hamwise.filter.lessons import Lesson, Teacher
 from hamwise.verdict import HAM, SPAM
 
@@ -34,6 +35,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     wanted = {name: getattr(arguments, name) for name in ("user", "by", "label", "search")}
     since = since_of(arguments)
+    if arguments.teachers and (since or arguments.by or arguments.label or arguments.search):
+        raise UsageError("--teachers counts all lessons, so only --user can narrow it.")
     if_none = "No lesson matches." if any(wanted.values()) or since else "There are no lessons."
     with open_filter(arguments) as filter:
         if arguments.teachers:

@@ -8,7 +8,7 @@ from itertools import chain
 from hamwise.cli.progress import counted
 from hamwise.errors import HamwiseError
 from hamwise.filter import Filter
-from hamwise.filter.safe_senders import note_sent
+from hamwise.filter.sent_mail import note_sent
 from hamwise.mail.mailboxes.messages import messages
 
 

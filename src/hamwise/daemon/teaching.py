@@ -9,7 +9,7 @@ from hamwise.daemon.log import Log, whose
 from hamwise.daemon.shared import Shared
 from hamwise.errors import describe
 from hamwise.filter import Filter
-from hamwise.filter.safe_senders import note_submitted
+from hamwise.filter.sent_mail import note_submitted
 from hamwise.mail.letter import Letter
 from hamwise.mail.mailboxes.roles import Role, role_of
 from hamwise.protocols.milter import Envelope

@@ -36,8 +36,10 @@ class Background:
         self._layers = layers
         # Every owner's totals at the last poll; None until the journal has been reached.
         self._totals: dict[str, Totals] | None = None
-        # The journal's tick at the last poll, and what calls for reading everything if it changes.
-        self._tick, self._era = 0, (-1, -1)
+        # The journal's tick at the last poll.
+        self._tick = 0
+        # A removal or a new connection starts another era, in which everything is read again.
+        self._era = (-1, -1)
         self._sweep_is_due = False
         # Users whose layer, or its snapshot, is out of date.
         self._behind: set[str] = set()

@@ -112,7 +112,7 @@ class Lessons:
                 spam = self._journal.is_spam(owner, summary.digest)
                 label = "" if spam is None else SPAM if spam else HAM
                 taught.setdefault((owner, label), []).append(summary.digest)
-        # The shared model's first, since its word is on every user's rows.
+        # The shared model's first, since its label is put on every user's rows.
         for (owner, label), digests in sorted(taught.items()):
             self._recorder.note_taught(owner, label, digests)
 

@@ -1,4 +1,4 @@
-"""What a sender's standing does to a verdict, and who counts as written to.
+"""What a sender's standing does to a verdict.
 
 Mail from a blocked sender is spam. Mail from a safe sender, who is allowed or was written to, is
 at worst unsure, unless it looks forged. The entry that names the sender most closely holds: a
@@ -9,15 +9,13 @@ from __future__ import annotations
 
 from hamwise.errors import TemporaryError
 from hamwise.mail.addresses import plain_address, typed_sender
-from hamwise.mail.fields import addresses, main_value
+from hamwise.mail.fields import addresses
 from hamwise.store.journal import SHARED
 from hamwise.store.records import ALLOWED, BLOCKED, JUNKED, OWN, WRITTEN_TO
 from hamwise.verdict import SPAM, UNSURE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from hamwise.config import Settings
     from hamwise.mail.letter import Letter
     from hamwise.store.journal import Journal
@@ -68,61 +66,7 @@ def never_spam(settings: Settings) -> frozenset[str]:
     return entries
 
 
-def is_personal(letter: Letter) -> bool:
-    """Whether sent mail shows that its writer knows the recipients.
-
-    Holiday replies and receipts go to spammers too; redirected mail has a stranger's From.
-    """
-    return (
-        main_value(letter.value(b"auto-submitted")) in (b"", b"no")
-        and main_value(letter.value(b"content-type")) != b"multipart/report"
-        and not letter.value(b"resent-from")
-    )
-
-
-def note_sent(letters: Iterable[Letter], owner: str, journal: Journal, *, by: str = "") -> int:
-    """Record who wrote these sent messages, and to whom. Says how many people that makes safe.
-
-    The writer is `by`, or else the address that each message is from.
-    """
-    rows: set[tuple[str, str, str, str, None]] = set()
-    for letter in filter(is_personal, letters):
-        rows |= _rows(letter, _addresses_in(letter, b"to", b"cc", b"bcc"), owner, by)
-    return _note(rows, journal)
-
-
-def note_submitted(
-    letter: Letter,
-    envelope_sender: str,
-    recipients: Iterable[str],
-    owner: str,
-    journal: Journal,
-    *,
-    by: str,
-) -> int:
-    """`note_sent` for a message on its way out, whose envelope also names the hidden recipients."""
-    if not (envelope_sender and is_personal(letter)):
-        return 0
-    rows = _rows(letter, set(map(plain_address, recipients)), owner, by)
-    return _note({*rows, (owner, plain_address(envelope_sender), OWN, by, None)}, journal)
-
-
-def _rows(
-    letter: Letter, recipients: set[str], owner: str, by: str
-) -> set[tuple[str, str, str, str, None]]:
-    authors = _addresses_in(letter, b"from")
-    writer = by or min(filter(str.isprintable, authors), default=owner)[:320]
-    standings = ((authors, OWN), (recipients, WRITTEN_TO))
-    return {(owner, it, standing, writer, None) for some, standing in standings for it in some}
-
-
-def _note(rows: set[tuple[str, str, str, str, None]], journal: Journal) -> int:
-    journal.senders.add(sorted(rows))
-    written_to, own = ({row[1] for row in rows if row[2] == it} for it in (WRITTEN_TO, OWN))
-    return len(written_to - own)
-
-
-def _addresses_in(letter: Letter, *names: bytes) -> set[str]:
+def addresses_in(letter: Letter, *names: bytes) -> set[str]:
     """The addresses in every field with one of these names."""
     values = [value for name in names for value in letter.values(name)]
     return {plain_address(address) for value in values for address in addresses(value)}
@@ -132,7 +76,7 @@ def _standing(
     letter: Letter, verdict: Verdict, user: str, settings: Settings, journal: Journal
 ) -> tuple[str, str, str]:
     """The sender's standing, why they have it, and any reason to doubt this message."""
-    senders = sorted(_addresses_in(letter, b"from"))[:_MOST_SENDERS]
+    senders = sorted(addresses_in(letter, b"from"))[:_MOST_SENDERS]
     names = [name for sender in senders for name in _names_of(sender)]
     owners = [user, SHARED] if user != SHARED else [SHARED]
     try:
@@ -158,10 +102,10 @@ def _standing(
             return standing, why, "this sender's mail was taught as spam"
     else:
         return "", "", ""
-    recipients = _addresses_in(letter, *_DELIVERY_FIELDS)
+    recipients = addresses_in(letter, *_DELIVERY_FIELDS)
     # Friends send circulars to themselves and hide the others, so To may not name the user.
     if not (recipients and (WRITTEN_TO in kinds or "@" in entry)):
-        recipients |= _addresses_in(letter, b"to", b"cc")
+        recipients |= addresses_in(letter, b"to", b"cc")
     if OWN in kinds or settings.user(sender) in {user, *map(settings.user, recipients)}:
         return standing, why, "it claims to be from its own recipient"
     check = verdict.failed_check

@@ -252,6 +252,6 @@ def _outcome(
         corrects = older_too or record.time > earlier.time
         record.bulk &= not (corrects and older_too)
         return CORRECTED if corrects else KNOWN, corrects
-    # A second teacher's word is kept, so that it still holds if the first one's is undone.
+    # A second teacher's lesson is kept, so that it holds if the first one's is undone.
     teachers = {it.teacher for it in known if it.number >= earlier.number}
     return KNOWN, older_too and not record.bulk and key_of(record.by) not in teachers

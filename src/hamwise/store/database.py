@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     Item = TypeVar("Item")
 
-#: Rows a statement. Few statements keep the counter's lock short when the database is far away.
+#: Rows in one statement. With few statements, a distant database is not locked for long.
 AT_ONCE = 100
 
 

@@ -7,9 +7,7 @@ from hamwise.store.records import (
     CORRECTED,
     KNOWN,
     NEW,
-    OWN,
     SHARED,
-    WRITTEN_TO,
     Entry,
     Record,
     Totals,
@@ -217,11 +215,6 @@ class Journal:
             self.database.run("UPDATE counter SET tick = tick + 1")
             update = "UPDATE owners SET judged = 1, tick = (SELECT tick FROM counter)"
             self.database.among(f"{update} WHERE owner IN", list(map(key_of, owners)))
-
-    def correspondence(self, owners: Sequence[str], address: str) -> tuple[bool, bool]:
-        """Whether any of the owners has written to an address, and whether from it."""
-        found = {standing for _, _, standing in self.senders.standings(owners, [address])}
-        return WRITTEN_TO in found, OWN in found
 
     def close(self) -> None:
         if self.recorder:

@@ -13,7 +13,7 @@ from hamwise.store.records import AGREEMENT, key_of
 from hamwise.verdict import HAM, SPAM
 
 _FIRST_PAGE, _LARGEST_PAGE = 64, 4096
-# A teacher stands out with so many lessons against the others, if that is such a share of theirs.
+# A teacher stands out if at least this number and this share of their lessons contradict others.
 _MANY_AGAINST, _LARGE_SHARE = 5, 0.2
 
 

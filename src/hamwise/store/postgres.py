@@ -168,9 +168,9 @@ class _Outage:
 
     def __init__(self, database: Postgres, cause: str) -> None:
         self.cause = cause
-        start_new_thread(self._redial, (database,))
+        start_new_thread(self._reconnect, (database,))
 
-    def _redial(self, database: Postgres) -> None:
+    def _reconnect(self, database: Postgres) -> None:
         while True:
             sleep(_SECONDS_BETWEEN_TRIES)
             with database._reading_lock:

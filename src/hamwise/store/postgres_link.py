@@ -36,7 +36,7 @@ _PASSING = (
 
 
 class _Connection(psycopg.Connection[Any]):
-    """libpq's own time limits do not notice a server that keeps the line open and says nothing."""
+    """libpq's own time limits do not notice a server that stays connected and says nothing."""
 
     timeout = _LONG_SECONDS
     silent = False

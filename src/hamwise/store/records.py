@@ -19,7 +19,7 @@ NEW, CORRECTED, KNOWN = "new", "corrected", "known"
 SHARED = ""
 #: How a lesson came to the shared model when several users agreed on it.
 AGREEMENT = "agreement"
-#: So many lessons in one call are an archive or a folder, and no corrections.
+#: A call with at least this many lessons is taken for an archive or a folder.
 BULK_FROM = 11
 #: The standings of senders.
 ALLOWED, BLOCKED, WRITTEN_TO = "allowed", "blocked", "written to"

@@ -22,7 +22,7 @@ _SECONDS_BETWEEN_CHECKS = 0.1
 _SMALL_BYTES = 4 << 20
 
 
-class _Line:
+class _Handle:
     """A connection that is opened on first use, and the lock that threads take turns by."""
 
     def __init__(self) -> None:
@@ -47,9 +47,9 @@ class Sqlite(SqliteBase):
     def __init__(self, schema: Schema, path: str | None) -> None:
         self._file = SqliteFile(schema, path)
         super().__init__(self._file)
-        self._writing = _Line()
+        self._writing = _Handle()
         # Reading has its own connection, so that no verdict waits for a lesson's disk write.
-        self._reading = _Line() if path else self._writing
+        self._reading = _Handle() if path else self._writing
         self._writer = 0
         self._folder_lock: files.Folder | None = None
 
@@ -57,12 +57,14 @@ class Sqlite(SqliteBase):
         return self._file.exists()
 
     def rows(self, query: str, values: Sequence[object] = ()) -> list[Any]:
-        line = self._writing if self._writer == get_ident() else self._reading
-        with line.lock:
+        handle = self._writing if self._writer == get_ident() else self._reading
+        with handle.lock:
             try:
-                if monotonic() > line.trusted_until:
-                    self._open(line, for_writing=False)
-                return line.connection.execute(query, values).fetchall() if line.connection else []
+                if monotonic() > handle.trusted_until:
+                    self._open(handle, for_writing=False)
+                return (
+                    handle.connection.execute(query, values).fetchall() if handle.connection else []
+                )
             except UnicodeDecodeError as error:  # SQLite's message quotes the damaged bytes
                 raise self.damaged("it holds malformed text") from error
             except sqlite3.Error as error:
@@ -85,22 +87,22 @@ class Sqlite(SqliteBase):
             raise
 
     def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
-        line = self._writing
+        handle = self._writing
         try:
             if failure is None:
                 self.run("COMMIT")
-                if self._file.identity(line.mode) != line.identity:
+                if self._file.identity(handle.mode) != handle.identity:
                     raise TemporaryError(f"The {self._file.title} was replaced while in use.")
         finally:
             try:
-                if line.connection and line.connection.in_transaction:
+                if handle.connection and handle.connection.in_transaction:
                     self.run("ROLLBACK")
             finally:
                 locked, self._folder_lock, self._writer = self._folder_lock, None, 0
                 if locked:
                     locked.close()
                 self._reading.trusted_until = 0.0  # it must read the file that was written
-                line.lock.release()
+                handle.lock.release()
 
     def is_busy(self) -> bool:
         try:
@@ -146,35 +148,37 @@ class Sqlite(SqliteBase):
 
     def _alone(self, statement: str, seconds: float) -> list[Any]:
         """Run a statement that can be no part of a transaction."""
-        line = self._writing
-        with line.lock:
+        handle = self._writing
+        with handle.lock:
             try:
-                self._open(line, for_writing=True)
-                assert line.connection
-                line.connection.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
+                self._open(handle, for_writing=True)
+                assert handle.connection
+                handle.connection.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
                 try:
                     with self._file.lock_folder(TIMEOUT_SECONDS):
-                        return line.connection.execute(statement).fetchall()
+                        return handle.connection.execute(statement).fetchall()
                 finally:
-                    line.connection.execute(f"PRAGMA busy_timeout = {TIMEOUT_SECONDS * 1000}")
+                    handle.connection.execute(f"PRAGMA busy_timeout = {TIMEOUT_SECONDS * 1000}")
             except sqlite3.Error as error:
                 raise self._file.explained(error) from error
 
-    def _open(self, line: _Line, for_writing: bool) -> None:
+    def _open(self, handle: _Handle, for_writing: bool) -> None:
         """Connect to the file that is the journal now: it may have been deleted or replaced."""
-        if line.connection and self._file.identity(line.mode) != line.identity:
+        if handle.connection and self._file.identity(handle.mode) != handle.identity:
             try:
-                self._file.discard_log(line.log)
+                self._file.discard_log(handle.log)
             finally:
-                line.close()
+                handle.close()
                 self.reopened += 1
-        if line.connection is None:
+        if handle.connection is None:
             if not self.exists():
                 if not for_writing:
                     return
                 self._file.create()
-            line.mode = self._file.mode(for_writing)
-            line.identity = self._file.identity(line.mode)
-            line.connection = self._file.connect(line.mode, for_writing)
-            line.log = self._file.log() if line.mode == WRITABLE else None
-        line.trusted_until = float("inf") if for_writing else monotonic() + _SECONDS_BETWEEN_CHECKS
+            handle.mode = self._file.mode(for_writing)
+            handle.identity = self._file.identity(handle.mode)
+            handle.connection = self._file.connect(handle.mode, for_writing)
+            handle.log = self._file.log() if handle.mode == WRITABLE else None
+        handle.trusted_until = (
+            float("inf") if for_writing else monotonic() + _SECONDS_BETWEEN_CHECKS
+        )

@@ -6,7 +6,7 @@ import os
 from functools import partial
 from sqlite3 import Row
 
-from hamwise.filter.safe_senders import note_sent
+from hamwise.filter.sent_mail import note_sent
 from hamwise.mail.letter import Letter
 from hamwise.mail.mailboxes.roles import Folder, Role, called
 from hamwise.verdict import HAM, SPAM, UNSURE, Verdict

@@ -28,7 +28,7 @@ _STRETCH_ROWS = 16384
 _STRETCH = f"id / {_STRETCH_ROWS}"
 # What a row takes beside its content: numbers, indexes, words, and room left in pages.
 _BYTES_A_ROW = 300
-# Old rows are dropped in steps: when the oldest is so overdue, or to this share of the size.
+# Old rows are dropped in steps: once the oldest is this overdue, or down to this share of the size.
 _GRACE_SECONDS, _TRIMMED_SHARE = 3600, 0.95
 # A process that records drops no more rows than this at a time.
 _MOST_DROPPED = 5000
