@@ -260,6 +260,13 @@ def test_a_folder_can_be_named_as_good(person):
     assert person.watch() == "Learnt 1 ham and 0 spam."
 
 
+@maildir_only
+def test_a_mistyped_folder_is_named_once(robin):
+    robin.configure('watch_ignore = ["Tone", "trash"]')
+    assert robin.watch().endswith("not found: 'Tone'.")
+    assert robin.watch() == ""
+
+
 def test_more_folders_can_be_sorted(robin):
     robin.make("Shop", "Choir")
     robin.configure('watch_sort = ["shop", "Nowhere"]')

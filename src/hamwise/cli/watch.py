@@ -170,7 +170,10 @@ def _settle(filter: Filter, user: str) -> None:
     for letter in safety.settle(filter, user):
         _say(f"Taken back: {described(letter)}")
         count += 1
-    _say("The check passes now." if count else "The check passes, so there is nothing to settle.")
+    if count:
+        _say("The check passes now, so mail is moved from the next pass on.")
+    else:
+        _say("The check passes, so there is nothing to settle.")
 
 
 def _say(sentence: str, whose: str = "") -> None:

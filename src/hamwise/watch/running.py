@@ -94,7 +94,6 @@ def learn_mailbox(filter: Filter, address: str, user: str | None, say: Say) -> d
         if job.counts[NEW]:
             safety.vet_lessons(job)
         job.say_reviews()
-        filter.settle()
         return {name: job.counts[name] for name in (NEW, CORRECTED, KNOWN)}
 
 

@@ -108,7 +108,7 @@ def _judge_lessons(job: Job, was_moving: bool) -> dict[str, object]:
     if not result.passed:
         said = f"{result} The lessons contradict each other, so no mail is moved."
         job.say(said)
-        return {"moves": False, "failed": True, "said": f"{said} Run hamwise watch --settle."}
+        return {"moves": False, "failed": True, "said": f"{said} Run: {_settling_command(job)}"}
     if not was_moving:
         job.say(f"{result} " * bool(result.ham) + "From now on, new spam is moved to Junk.")
     return {"moves": True, "said": "New spam is moved to Junk."}

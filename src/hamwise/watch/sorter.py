@@ -76,6 +76,7 @@ class Sorter:
         job.folders = {folder.name: folder for folder in folders}
         if not self._memory.fact("introduced"):
             self._introduce(folders)
+        self._name_missing(folders)
         self._teacher.unlearn_demoted(folders)
         self._rules.also_sorted = self._also_sorted(folders)
         now = job.clock()
@@ -99,6 +100,16 @@ class Sorter:
             )
         with self._memory.db:
             self._memory.set_fact("introduced", "yes")
+
+    def _name_missing(self, folders: list[Folder]) -> None:
+        """A mistyped Trash would be learnt. It is said only once, for the sake of cron's mail."""
+        named = [*self._settings.watch_ignore, *self._settings.watch_archive]
+        missing = ", ".join(repr(name) for name in named if not called(name, folders))
+        if missing != self._memory.fact("missing"):
+            if missing:
+                self._job.say(f"These folders are named in the settings, but not found: {missing}.")
+            with self._memory.db:
+                self._memory.set_fact("missing", missing)
 
     def _also_sorted(self, folders: list[Folder]) -> set[bytes]:
         names = set()
