@@ -265,6 +265,34 @@ def test_connections_past_the_limit_are_told_to_try_later(home):
         eventually(lambda: b"Spam: True" in daemon.spamd("CHECK", SPAM))
 
 
+@pytest.mark.parametrize("settings", ["", "per_user = true", "max_connections = 3"])
+def test_clients_that_wait_together_get_the_answers_that_they_would_alone(home, settings):
+    with hamwise.Filter(taught(home)) as filter:
+        filter.learn(HAM, "spam", "ann")
+    mail = [message(label, 700 + number) for number in range(3) for label in ("ham", "spam")]
+    verbs = [b"CHECK SPAMC/1.5", b"PROCESS SPAMC/1.5", b"CHECK SPAMC/1.5\r\nUser: ann"]
+    requests = [
+        b"%b\r\nContent-length: %d\r\n\r\n%b" % (verb, len(raw), raw)
+        for raw in [HAM, *mail]
+        for verb in verbs
+    ]
+    with Daemon(home, settings) as daemon, ExitStack() as stack:
+        alone = [daemon.exchange("spamd", request) for request in requests]
+        assert len(set(alone)) > len(mail)
+        (worker,) = daemon.children()
+        os.kill(worker, signal.SIGSTOP)
+        try:
+            clients = [stack.enter_context(daemon.connect("spamd")) for _ in requests]
+            slow = stack.enter_context(daemon.connect("spamd"))
+            for client, request in zip([*clients, slow], [*requests, CHECK[:99]], strict=True):
+                client.sendall(request)
+        finally:
+            os.kill(worker, signal.SIGCONT)
+        assert list(map(to_the_end, clients)) == alone
+        slow.sendall(CHECK[99:])
+        assert b"Spam: True" in to_the_end(slow)
+
+
 def test_a_missing_extra_is_named(home, tmp_path):
     (tmp_path / "uvloop.py").write_text("raise ModuleNotFoundError('uvloop')")
     environment = {**os.environ, "PYTHONPATH": str(tmp_path)}

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Protocol, TypeVar
 
 from hamwise.daemon.listeners import Listener
 from hamwise.daemon.peer import Peer, account_of
-from hamwise.daemon.service import Query, Result, Service
+from hamwise.daemon.service import Case, Query, Result, Service
 from hamwise.daemon.stream import Stream
 from hamwise.errors import TemporaryError, describe
 from hamwise.mail.letter import Letter
@@ -38,6 +38,8 @@ class WorkerState:
     service: Service
     connections: set["Connection"] = field(default_factory=set)
     stopping: bool = False
+    #: Whether new clients are being read, whose messages will then be judged together.
+    gathering: bool = False
 
 
 class Connection:
@@ -54,6 +56,8 @@ class Connection:
         self._host = host
         #: Bytes of the message so far.
         self.size = 0
+        #: A message that came while the worker was gathering, until `answer` is called.
+        self.case: Case | None = None
         self._skimmer: Skimmer | None = None
         self._events: Iterator[Any] = iter(())
         self._progress_at = monotonic()
@@ -96,10 +100,27 @@ class Connection:
     def drop_message(self) -> None:
         self._skimmer, self.size = None, 0
 
-    def judge(self, query: Query) -> Result:
-        """Judge the message that has come."""
-        size = self.size
-        return self.worker.service.judge(query, self.letter(), size)
+    def judge(self, query: Query, then: Callable[[Result], None]) -> None:
+        """Have the message that has come judged."""
+        case = Case(query, self.size, self.letter(), then)
+        if self.worker.gathering:
+            self.case = case
+        else:
+            then(*self.worker.service.judge([case]))
+
+    def answer(self, result: Result) -> None:
+        """Go on with the verdict on `case`."""
+        assert self.case
+        then, self.case = self.case.then, None
+        try:
+            then(result)
+        except Exception as error:
+            self._fail_with(error)
+        self._proceed()
+
+    def read_on(self) -> None:
+        if not self._waiting:
+            self.stream.resume_reading()
 
     def wait(self, work: Awaitable[T], then: Callable[[T], None]) -> None:
         """Hold back further events until some work is done."""
@@ -113,8 +134,7 @@ class Connection:
             except Exception as error:
                 self._fail_with(error)
             self._proceed()
-            if not self._waiting:
-                self.stream.resume_reading()
+            self.read_on()
 
         self.stream.pause_reading()
         self._waiting = asyncio.ensure_future(work)
@@ -214,7 +234,7 @@ class Connection:
     def _proceed(self) -> None:
         work = 0
         try:
-            while not (self._waiting or self._ended):
+            while not (self._waiting or self._ended or self.case):
                 if self._writable or work > _BYTES_A_TURN:
                     self.wait(self._writable or asyncio.sleep(0), lambda _: None)
                 elif (event := next(self._events, None)) is None:

@@ -54,16 +54,20 @@ class HttpConnection(Connection):
         self._reply(b"pong\r\n", kind=http.TEXT)
 
     def check(self) -> None:
-        result = self.judge(self._query(early=True, can_reject=True))
-        self._reply(http.checked(_action(result), result.points, result.symbol, result.marks))
+        def answer(result: Result) -> None:
+            self._reply(http.checked(_action(result), result.points, result.symbol, result.marks))
+
+        self.judge(self._query(early=True, can_reject=True), answer)
 
     def check_for_exim(self) -> None:
-        result = self.judge(self._query(can_reject=True))
-        spam = result.label == SPAM
-        self.close(rspamc.checked(_action(result), spam, result.points, result.symbol))
+        def answer(result: Result) -> None:
+            spam = result.label == SPAM
+            self.close(rspamc.checked(_action(result), spam, result.points, result.symbol))
+
+        self.judge(self._query(can_reject=True), answer)
 
     def delivery(self) -> None:
-        self.reply_json(dict(self.judge(self._query()).marks.added))
+        self.judge(self._query(), lambda result: self.reply_json(dict(result.marks.added)))
 
     def teach(self, label: str) -> None:
         def answer(changed: bool) -> None:

@@ -1,10 +1,11 @@
 """Answering Postfix and Sendmail."""
 
+from functools import partial
 from time import monotonic, time
 
 from hamwise.daemon.connection import Connection, WorkerState
 from hamwise.daemon.listeners import Listener
-from hamwise.daemon.service import Query
+from hamwise.daemon.service import Query, Result
 from hamwise.daemon.stream import Stream
 from hamwise.protocols import milter
 
@@ -38,9 +39,7 @@ class MilterConnection(Connection):
             self.stream.write(milter.TOO_MANY_MARKS)
         else:
             query = Query(self.NAME, event.recipients, event.queue_id, early=True, can_reject=True)
-            result = self.judge(query)
-            reply = milter.REJECT if result.reject else self.parser.marking(event, result.marks)
-            self.stream.write(reply)
+            self.judge(query, partial(self._answer, event))
 
     def failure_reply(self, status: int, reason: str) -> bytes:
         return b""  # on a closed connection the mail server takes its own default action
@@ -55,6 +54,11 @@ class MilterConnection(Connection):
         if self.parser.may_rest and not self._ended:
             self._progress_at = monotonic()  # or the rest would count against this packet
         super().data_received(data)
+
+    def _answer(self, envelope: milter.Envelope, result: Result) -> None:
+        self.stream.write(
+            milter.REJECT if result.reject else self.parser.marking(envelope, result.marks)
+        )
 
     def _note_sent(self, envelope: milter.Envelope) -> None:
         service, letter = self.worker.service, self.letter()

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
@@ -58,6 +58,17 @@ class Result:
         return f"HAMWISE_{self.label.upper()}"
 
 
+@dataclass(slots=True)
+class Case:
+    """A message to be judged."""
+
+    query: Query
+    size: int
+    letter: Letter
+    #: What answers the client.
+    then: Callable[[Result], None]
+
+
 class Service:
     """Verdicts are given on the event loop. Whatever waits for the journal goes to a thread."""
 
@@ -77,15 +88,26 @@ class Service:
             log.add(f"Mail is marked as an error until the model loads: {describe(error)}")
             self._health.failed("verdict", describe(error))
 
-    def judge(self, query: Query, letter: Letter, size: int) -> Result:
+    def judge(self, cases: list[Case]) -> list[Result]:
         """It never raises: mail that cannot be judged is marked as an error."""
         start = perf_counter()
+        verdicts: Sequence[Verdict | None] = [None] * len(cases)
+        if len(cases) > 1 and not self.settings.per_user:
+            try:
+                verdicts = list(self.filter.classify_many([case.letter for case in cases]))
+            except Exception:
+                pass  # one by one, only the message at fault gets the error
+        seconds = (perf_counter() - start) / len(cases)
+        return [self._result(*each, seconds) for each in zip(cases, verdicts, strict=True)]
+
+    def _result(self, case: Case, verdict: Verdict | None, seconds_spent: float) -> Result:
+        start, query, letter = perf_counter() - seconds_spent, case.query, case.letter
         settings = self.settings
         users = {settings.user(name): name for name in query.names} if settings.per_user else {}
         # One message gets one set of header fields, so several users get the shared verdict.
         user, name = users.popitem() if len(users) == 1 else (SHARED, SHARED)
         try:
-            verdict = self.filter.classify(letter, name)
+            verdict = verdict or self.filter.classify(letter, name)
             reject = query.can_reject and self._is_rejected(verdict, letter, users.values())
         except Exception as error:
             cause = describe(error)
@@ -108,7 +130,7 @@ class Service:
         seconds = perf_counter() - start
         self.shared.metrics.count_verdict(query.protocol, result.label, seconds)
         self.log.add(
-            f"{query.protocol} verdict={result.label} {detail} bytes={size} "
+            f"{query.protocol} verdict={result.label} {detail} bytes={case.size} "
             f"ms={seconds * 1000:.2f}{whose(user, query.queue_id)}"
         )
         return result

@@ -44,7 +44,7 @@ class SpamdConnection(Connection):
         else:
             # REPORT is how Exim asks, while it receives the message. The others ask at delivery.
             early = self._request.verb == b"REPORT"
-            self._answer(self.judge(Query(self.NAME, [self._request.text(b"user")], early=early)))
+            self.judge(Query(self.NAME, [self._request.text(b"user")], early=early), self._answer)
 
     def failure_reply(self, status: int, reason: str) -> bytes:
         return _FAILURES.get(status, spamd.MALFORMED)

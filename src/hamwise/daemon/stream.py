@@ -38,25 +38,21 @@ class Stream:
         self._loop = loop
         self._receiver: Receiver | None = None
         self._unsent = bytearray()
-        self._wants_input = True
         self._watched = self._input_ended = self._output_ended = False
 
     def start(self, receiver: Receiver) -> None:
-        """Hand over what has arrived, and watch for more only if more is wanted."""
+        """Hand over what has arrived. More is read only after `resume_reading`."""
         self._receiver = receiver
         self._read()
-        if self._wants_input:
-            self.resume_reading()
 
     def pause_reading(self) -> None:
-        self._wants_input = False
         if self._watched:
             self._watched = False
             self._loop.remove_reader(self.socket.fileno())
 
     def resume_reading(self) -> None:
         if not (self._watched or self._input_ended or self.closing):
-            self._wants_input = self._watched = True
+            self._watched = True
             self._loop.add_reader(self.socket.fileno(), self._read)
 
     def write(self, data: bytes, flags: int = _DONT_WAIT) -> None:

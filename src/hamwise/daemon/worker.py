@@ -4,10 +4,11 @@ import asyncio
 import gc
 import signal
 import sys
+from socket import SocketType
 from time import monotonic
 
 from hamwise.config import Settings
-from hamwise.daemon.connection import WorkerState
+from hamwise.daemon.connection import Connection, WorkerState
 from hamwise.daemon.http import HttpConnection
 from hamwise.daemon.listeners import Listener
 from hamwise.daemon.log import Log
@@ -21,7 +22,7 @@ from hamwise.errors import describe
 SECONDS_TO_FINISH = 10.0
 
 _KINDS = {kind.NAME: kind for kind in (SpamdConnection, MilterConnection, HttpConnection)}
-_CLIENTS_A_TURN = 16
+_ROUNDS_A_TURN, _CLIENTS_A_ROUND = 2, 8
 _SECONDS_BETWEEN_INSPECTIONS = 0.1
 _SECONDS_TO_EMPTY_THE_BACKLOG = 0.05
 # By default a rebuilding thread would keep the interpreter for 5 ms each time that it got it.
@@ -34,6 +35,8 @@ class Worker:
         self._log = Log()
         self._state = WorkerState(Service(home, settings, shared, self._log))
         self._home = home
+        #: Whether the latest clients were done with as soon as they were accepted.
+        self._clients_leave = False
         self._to_reload = False
         self._reloading: asyncio.Task[None] | None = None
 
@@ -73,21 +76,48 @@ class Worker:
                 loop.add_reader(listener.socket.fileno(), self._accept, loop, listener)
 
     def _accept(self, loop: asyncio.AbstractEventLoop, listener: Listener) -> None:
-        kind = _KINDS[listener.protocol]
-        for _ in range(_CLIENTS_A_TURN):
-            try:
-                client, host = listener.accept()
-            except (BlockingIOError, ConnectionError):
+        kind, state = _KINDS[listener.protocol], self._state
+        for _ in range(_ROUNDS_A_TURN):
+            # Clients who stay are taken one by one, so that they are spread over the workers.
+            room = state.service.settings.max_connections - len(state.connections)
+            most = max(1, min(_CLIENTS_A_ROUND, room)) if self._clients_leave else 1
+            clients = self._waiting_clients(loop, listener, most)
+            connections = [kind(state, listener, Stream(loop, it), host) for it, host in clients]
+            self._serve(connections)
+            if connections:
+                self._clients_leave = all(it.stream.closing for it in connections)
+            if len(connections) < most or not self._clients_leave:
                 return
-            except OSError as error:  # out of files or memory; trying again at once would spin
-                self._log.add(f"No client can be accepted for a second: {describe(error)}")
-                loop.remove_reader(listener.socket.fileno())
-                loop.call_later(1, self._listen, [listener])
-                return
-            stream = Stream(loop, client)
-            kind(self._state, listener, stream, host).start()
-            if not stream.closing:
-                return  # so that clients who stay are spread over the workers
+
+    def _serve(self, connections: list[Connection]) -> None:
+        """All are read, then judged, then answered. That way each step's code stays cached."""
+        self._state.gathering = True
+        try:
+            for connection in connections:
+                connection.start()
+        finally:
+            self._state.gathering = False
+        if cases := {it: it.case for it in connections if it.case}:
+            results = self._state.service.judge(list(cases.values()))
+            for connection, result in zip(cases, results, strict=True):
+                connection.answer(result)
+        for connection in connections:
+            connection.read_on()
+
+    def _waiting_clients(
+        self, loop: asyncio.AbstractEventLoop, listener: Listener, most: int
+    ) -> list[tuple[SocketType, str]]:
+        clients: list[tuple[SocketType, str]] = []
+        try:
+            while len(clients) < most:
+                clients.append(listener.accept())
+        except (BlockingIOError, ConnectionError):
+            pass
+        except OSError as error:  # out of files or memory; trying again at once would spin
+            self._log.add(f"No client can be accepted for a second: {describe(error)}")
+            loop.remove_reader(listener.socket.fileno())
+            loop.call_later(1, self._listen, [listener])
+        return clients
 
     async def _inspect(self, pause: float) -> None:
         now = monotonic()

@@ -11,6 +11,7 @@ from xxhash import xxh3_128_digest
 from hamwise.mail.encodings import decode_words
 
 _LIMIT = 16 * 1024
+_IS_KEPT = cython.declare(bytes, bytes([byte not in b" \t\n\v\f\r" for byte in range(256)]))
 _SPAM_TAG = (
     rb"(?i)(?<!\*)\*++ ?spam ?(\([\d.]+\))?\*+"
     rb"|[\[{(] ?(possible |probable |suspected |likely )?spam\b[\d.?:!*/+= -]*[\]})]"
@@ -76,13 +77,23 @@ def _is_invisible(code: cython.uint) -> cython.bint:
 @cython.cfunc
 def _without_space(text: bytes, limit: cython.Py_ssize_t) -> bytes:
     """The first bytes that are not ASCII white space."""
-    kept = bytearray(min(limit, len(text)))
+    kept = bytearray(min(limit, len(text)) + 8)
     out = cython.cast(cython.p_uchar, kept)
+    source = cython.cast(cython.p_const_uchar, text)
+    is_kept = cython.cast(cython.p_const_uchar, _IS_KEPT)
+    size: cython.Py_ssize_t = len(text)
+    at: cython.Py_ssize_t = 0
     end: cython.Py_ssize_t = 0
+    step: cython.int
     byte: cython.uchar
-    for byte in text:
-        if end == limit:
-            break
-        out[end] = byte
-        end += (byte != 32) & (cython.cast(cython.uchar, byte - 9) > 4)
-    return out[:end]
+    while at < size and end < limit:
+        if at + 8 <= size:  # the compiler unrolls this, which makes it twice as fast
+            for step in range(8):
+                out[end] = byte = source[at + step]
+                end += is_kept[byte]
+            at += 8
+        else:
+            out[end] = byte = source[at]
+            end += is_kept[byte]
+            at += 1
+    return out[: min(end, limit)]
