@@ -138,12 +138,13 @@ def test_a_modest_mailbox_of_real_mail_passes_and_is_then_sorted(person):
     assert len(junk.intersection(good)) <= 1
 
 
+_TOO_SURE = pytest.mark.xfail(strict=True, reason="after 20 ham, the verdict is too sure of spam")
+
+
 @pytest.mark.parametrize(
     "most",
     [
-        pytest.param(
-            2, id="target", marks=pytest.mark.xfail(strict=True, reason="about 9 are moved")
-        ),
+        pytest.param(2, id="target", marks=_TOO_SURE),
         pytest.param(12, id="guard against getting worse"),
     ],
 )
