@@ -16,7 +16,8 @@ from hamwise.verdict import SPAM
 
 ENRON = ("enron1", "enron2", "enron3")
 CORPORA = ("spamassassin", *ENRON, "turkish")
-SPAM_SHARES = (0.25, 0.75)
+#: Ways to choose the lessons. A number is the share of spam in a random draw.
+LESSONS_CHOSEN = {"The corpus's first": None, "Random, 25% spam": 0.25, "Random, 75% spam": 0.75}
 
 _LESSONS, _TESTED = 200, 1000
 _ROUNDS, _DRAWS = 3, 5
@@ -27,10 +28,12 @@ def removed(first: Measures, second: Measures) -> float:
     return 100 - 100 * _errors(second) / max(_errors(first), 1)
 
 
-def early_roca(corpus: str, spec: str, spam_share: float, seed: int) -> float:
-    """1-ROCA% of the model's margins on other mail of the corpus, after 200 random lessons."""
+def early_roca(corpus: str, spec: str, spam_share: float | None, seed: int) -> float:
+    """1-ROCA% of the model's margins on other mail of the corpus, after 200 lessons."""
     whole, chance = samples.whole(corpus), random.Random(seed)
-    lessons = chance.sample(samples.drawn(corpus, _LESSONS, spam_share, seed).items, _LESSONS)
+    lessons = whole.items[:_LESSONS]
+    if spam_share is not None:
+        lessons = chance.sample(samples.drawn(corpus, _LESSONS, spam_share, seed).items, _LESSONS)
     taught = set(lessons)
     tested = chance.sample([item for item in whole.items if item not in taught], _TESTED)
     with Filter.scratch(Settings(model=spec, guard=False)) as filter:
@@ -74,22 +77,22 @@ def _second_stage(quick: bool) -> list[Block]:
 def _early(quick: bool) -> list[Block]:
     seeds = range(1 if quick else _DRAWS)
     found = {
-        (spec, share): [[early_roca(c, spec, share, seed) for seed in seeds] for c in ENRON]
+        (spec, chosen): [[early_roca(c, spec, share, seed) for seed in seeds] for c in ENRON]
         for spec in ("esp", "esp:rarity=false")
-        for share in SPAM_SHARES
+        for chosen, share in LESSONS_CHOSEN.items()
     }
-    worst = max(max(draws) for share in SPAM_SHARES for draws in found["esp", share])
+    worst = max(max(draws) for chosen in LESSONS_CHOSEN for draws in found["esp", chosen])
     _target(f"esp has a 1-ROCA under 5% after {_LESSONS} lessons", worst < 5)
     rows = (
-        [f"`{spec}`", f"{share:.0%}", *(f"{mean(each):.1f} ({max(each):.1f})" for each in draws)]
-        for (spec, share), draws in found.items()
+        [f"`{spec}`", chosen, *(f"{mean(each):.1f} ({max(each):.1f})" for each in draws)]
+        for (spec, chosen), draws in found.items()
     )
     return [
         paragraph(
-            f"1-ROCA% on {_TESTED:,} other messages after {_LESSONS} lessons drawn at random: the "
-            f"mean of {len(seeds)} draws, and the worst in brackets."
+            f"1-ROCA% on {_TESTED:,} other messages, drawn at random, after {_LESSONS} lessons: "
+            f"the mean of {len(seeds)} draws, and the worst in brackets."
         ),
-        table(["Model", "Spam among the lessons", *(f"`{corpus}`" for corpus in ENRON)], rows),
+        table(["Model", "Lessons", *(f"`{corpus}`" for corpus in ENRON)], rows),
     ]
 
 

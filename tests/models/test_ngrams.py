@@ -89,13 +89,22 @@ class PlainClass:
 
 
 def by_rarity(plain, lessons, kept, sender):
-    """P(C_k|E) as a geometric mean over the different words, each weighted by its rarity."""
+    """P(C_k|E) as a geometric mean over the different words, each weighted by its rarity.
+
+    What that has above the floor, on a logarithmic scale, counts for less in a longer lesson.
+    """
     firsts = {triple[2]: triple for triple in reversed(kept)}
-    terms = [(plain.eta(*t), sum(w in text for text, _, _ in lessons)) for w, t in firsts.items()]
+    terms = [
+        (plain.eta(*triple), plain.eta(*"xyz"), sum(word in text for text, _, _ in lessons))
+        for word, triple in firsts.items()
+    ]
     if sender:
-        terms.append((plain.score([], sender), sum(sender == other for _, other, _ in lessons)))
-    weights = [math.log((len(lessons) + 1) / (having + 0.5)) for _, having in terms]
-    return math.exp(statistics.fmean([math.log(factor) for factor, _ in terms], weights))
+        having = sum(sender == other for _, other, _ in lessons)
+        terms.append((plain.score([], sender), FLOOR, having))
+    worth = math.sqrt(20 / (20 + plain.followers[()]))
+    logs = [math.log(floor) + worth * math.log(factor / floor) for factor, floor, _ in terms]
+    weights = [math.log((len(lessons) + 1) / (having + 0.5)) for _, _, having in terms]
+    return math.exp(statistics.fmean(logs, weights))
 
 
 def spec(name, variant):
@@ -142,6 +151,12 @@ def test_esp_follows_the_formulas(variant, lessons, sentence, sender, rarity):
     best = sorted(chances.values(), reverse=True)[:10]
     assert [chances[number] for number in votes] == pytest.approx(best, rel=1e-5)
     assert evidence.figures["vote"] == pytest.approx(sum(votes.values()))
+
+
+def test_a_lesson_with_many_different_words_counts_for_less():
+    lessons = [("abkkkkkkkk", "", True), ("abklmnopqr", "", False)]
+    assert Taught("esp", lessons).model.margin(message("ab")) > 0
+    assert Taught("esp:rarity=false", lessons).model.margin(message("ab")) == 0
 
 
 def test_discounted_probabilities_leave_room_for_unseen_words():

@@ -53,7 +53,7 @@ def test_cpr_removes_a_quarter_of_the_errors_of_cgp():
 
 
 @pytest.mark.parametrize("corpus", defaults.ENRON)
-@pytest.mark.parametrize("spam_share", defaults.SPAM_SHARES)
+@pytest.mark.parametrize("spam_share", defaults.LESSONS_CHOSEN.values())
 def test_esp_ranks_well_after_200_lessons(corpus, spam_share):
     needs.corpus(corpus)
     assert max(defaults.early_roca(corpus, "esp", spam_share, seed) for seed in range(3)) < 5

@@ -117,9 +117,8 @@ def online(
     A model follows from its lessons alone. So unless the verdicts choose those, the run can be
     made `in_halves`, in two processes: the second is given the first half's lessons at once.
     """
-    if (
-        Spec.parse(settings.model).name != "cascade"
-    ):  # the papers' models are measured by themselves
+    if Spec.parse(settings.model).name != "cascade":
+        # The papers' models are measured by themselves, as the papers measured them.
         settings = settings.but(guard=False)
     run, places = Run(settings, selective=feedback != "immediate"), range(len(corpus.items))
     half = int(_FIRST_SHARE * len(places))

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 #: Past this many words, the index keeps only the newer half of its lessons.
 MOST_WORDS_KEPT = 3_000_000
 #: With `rarity`, each class starts with this much vote, so that faint likenesses decide little.
-HEAD_START = 0.002
+HEAD_START = 0.0003
 # The table of lessons: three totals, then each message's number as a lesson.
 _MESSAGES, _SPAM, _WORDS, _FIRST = 0, 1, 2, 3
 

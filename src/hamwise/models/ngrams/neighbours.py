@@ -13,6 +13,7 @@ from cython.cimports.hamwise.models.ngrams.counts import eta, join, share
 from cython.cimports.hamwise.models.ngrams.index import Index, Term
 from cython.cimports.hamwise.models.ngrams.logs import exp, ln
 from cython.cimports.hamwise.models.ngrams.tally import Tally
+from cython.cimports.libc.math import sqrt
 
 from hamwise.models.ngrams.counts import DISCOUNT, FLOOR, START
 from hamwise.models.tables import Tables
@@ -20,6 +21,8 @@ from hamwise.models.tables import Tables
 _FLOOR = cython.declare(cython.double, FLOOR)
 _START = cython.declare(cython.ulonglong, START)
 _VOTERS = cython.declare(cython.int, 10)
+# With `rarity`, a message of this many different words counts for √½ of a very short one.
+_SHORT = cython.declare(cython.double, 20)
 
 
 @cython.final
@@ -27,8 +30,8 @@ _VOTERS = cython.declare(cython.int, 10)
 class Neighbours:
     """Finds the messages that make a text most probable. They are numbered from 0 as learnt.
 
-    With `rarity`, the mean over the text's words is weighted: see `_weigh`. With `words_only`,
-    pairs and triples are left out, which makes the index several times smaller and quicker.
+    With `rarity`, the text's words are weighted (`_weigh`), and so are the messages (`_worth`).
+    With `words_only`, pairs and triples are left out, for an index that is smaller and quicker.
     """
 
     index: Index
@@ -64,35 +67,41 @@ class Neighbours:
         word = cython.cast(cython.p_ulonglong, cython.cast(cython.p_char, words))
         address = cython.cast(cython.p_ulonglong, cython.cast(cython.p_char, addresses))
         at: cython.Py_ssize_t
-        if self.words_only:
+        worth: cython.double = (
             self._learn_words(message, word, size)
-        else:
-            self._learn_ngrams(message, word, size)
+            if self.words_only
+            else self._learn_ngrams(message, word, size)
+        )
         for at in range(len(addresses) // 8):
-            self.index.post(address[at], message, -ln(_FLOOR))  # γ is 1 or ζ
+            self.index.post(address[at], message, -worth * ln(_FLOOR))  # γ is 1 or ζ
 
     @cython.cfunc
     def _learn_words(
         self, message: cython.uint, word: cython.p_ulonglong, size: cython.Py_ssize_t
-    ) -> cython.void:
+    ) -> cython.double:
+        """Returns the message's `_worth`, as does `_learn_ngrams`."""
         tally: Tally = Tally(size, self.discount)
+        different: cython.Py_ssize_t = 0
         at: cython.Py_ssize_t
         for at in range(size):
             self.index.expect(word[at])
-            tally.count(word[at])[0] += 1
+            different += tally.add(word[at])
+        worth: cython.double = self._worth(different)
         once: cython.double = self._word_gain(1, size)
         for at in range(size):
             times: cython.p_uint = tally.count(word[at])
             if times[0] <= size:
                 gain: cython.double = once if times[0] == 1 else self._word_gain(times[0], size)
-                self.index.post(word[at], message, gain)
+                self.index.post(word[at], message, worth * gain)
                 times[0] = size + 1  # marks the word as entered
+        return worth
 
     @cython.cfunc
     def _learn_ngrams(
         self, message: cython.uint, word: cython.p_ulonglong, size: cython.Py_ssize_t
-    ) -> cython.void:
+    ) -> cython.double:
         tally: Tally = Tally(3 * size + 2, self.discount)
+        different: cython.Py_ssize_t = 0
         tally.count(_START)[0] = tally.count(join(_START, _START))[0] = 1
         a: cython.ulonglong = _START
         b: cython.ulonglong = _START
@@ -101,24 +110,33 @@ class Neighbours:
         for at in range(size):
             c = word[at]
             self._expect(a, b, c)
-            tally.count(c)[0] += 1
-            tally.count(join(b, c))[0] += 1
-            tally.count(join(a, join(b, c)))[0] += 1
+            different += tally.add(c)
+            tally.add(join(b, c))
+            tally.add(join(a, join(b, c)))
             a, b = b, c
+        worth: cython.double = self._worth(different)
         a = b = _START
         for at in range(size):
             c = word[at]
-            self._post(message, tally, size, a, b, c)
+            self._post(message, worth, tally, size, a, b, c)
             if self.free_order and at > 0:  # the same three words, with each of the others last
-                self._post(message, tally, size, a, c, b)
+                self._post(message, worth, tally, size, a, c, b)
             if self.free_order and at > 1:
-                self._post(message, tally, size, c, b, a)
+                self._post(message, worth, tally, size, c, b, a)
             a, b = b, c
+        return worth
+
+    @cython.cfunc
+    def _worth(self, different_words: cython.Py_ssize_t) -> cython.double:
+        """What a message's gains are multiplied by. A long one shares more words by chance."""
+        worth: cython.double = sqrt(_SHORT / (_SHORT + different_words)) if self.rarity else 1
+        return worth
 
     @cython.cfunc
     def _post(
         self,
         message: cython.uint,
+        worth: cython.double,
         tally: Tally,
         size: cython.Py_ssize_t,
         a: cython.ulonglong,
@@ -137,11 +155,11 @@ class Neighbours:
             trigram = max(trigram, tally.trigram(c, a, b), tally.trigram(b, c, a))
             trigram = max(trigram, tally.trigram(c, b, a))
         alone: cython.double = self._factor(unigram, 0, 0)
-        self.index.post(c, message, self._word_gain(tally.count(c)[0], size))
-        self.index.post(join(b, c), message, ln(self._factor(unigram, bigram, 0) / alone))
+        self.index.post(c, message, worth * self._word_gain(tally.count(c)[0], size))
+        self.index.post(join(b, c), message, worth * ln(self._factor(unigram, bigram, 0) / alone))
         lift: cython.double = self._factor(unigram, best, trigram) / self._factor(unigram, best, 0)
         if lift != 1:  # most triples tell no more than their pair
-            self.index.post(self._triple(a, b, c), message, ln(lift))
+            self.index.post(self._triple(a, b, c), message, worth * ln(lift))
 
     def nearest(
         self, messages: cython.Py_ssize_t, words: bytes, addresses: bytes
@@ -185,7 +203,7 @@ class Neighbours:
         return chances
 
     def likeness(self, chance: cython.double) -> float:
-        """A P(C_k|E) on a logarithmic scale: 0 if no word is shared, and 1 if all are certain."""
+        """A P(C_k|E) on a logarithmic scale: 0 if no word is shared, and never above 1."""
         likeness: cython.double = 1 - ln(chance) / ln(self._factor(0, 0, 0))
         return likeness
 

@@ -28,6 +28,13 @@ class Tally:
         self.keys[place] = key
         return self.counts + place
 
+    def add(self, key: cython.ulonglong) -> cython.bint:
+        """Count a key, and say whether it is new."""
+        times: cython.p_uint = self.count(key)
+        times[0] += 1
+        new: cython.bint = times[0] == 1
+        return new
+
     def bigram(self, a: cython.ulonglong, b: cython.ulonglong) -> cython.double:
         found: cython.double = share(self.count(join(a, b))[0], self.count(a)[0], self.discount)
         return found
