@@ -13,15 +13,20 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from hamwise import Filter
+from hamwise.filter.filter import record_of
 from hamwise.mail.skimmer import skim
 
 EXAMPLES = Path(__file__).resolve().parent
 DAYS, DAY = 30, 86400
 FIRST_LESSONS = 10
 JUNKED_BY_THE_PROVIDER = b"Subject: Concert on Saturday"
+SENT = (
+    b"From: robin@home.example\nTo: tomasz@northfield.example\nSubject: Friday\n\nSee you then.\n"
+)
 
 
 def demo(options: list[str]) -> int:
@@ -29,12 +34,15 @@ def demo(options: list[str]) -> int:
         home, inbox = Path(folder, "home"), Path(folder, "Maildir")
         hamwise = [sys.executable, "-m", "hamwise", "--home", home]
         print("Playing a month of the model-written mail in examples/ ...", file=sys.stderr)
+        home.mkdir()
+        (home / "config.toml").write_text('history_text = "all"\n')
         with Filter(home) as filter:
             play_month(filter)
             filter.senders.allow("greenrow.example")
             filter.senders.block("royalspin-win.example")
-        for box in ("cur", "new", "tmp", ".Junk/cur", ".Junk/new", ".Junk/tmp"):
-            (inbox / box).mkdir(parents=True)
+        for name, box in product(("", ".Junk", ".Sent"), ("cur", "new", "tmp")):
+            (inbox / name / box).mkdir(parents=True)
+        (inbox / ".Sent/cur/1.demo:2,S").write_bytes(SENT)
         watch = [*hamwise, "watch", inbox]
         subprocess.run([*watch, "--once"], stdout=subprocess.DEVNULL, check=True)
         for number, raw in enumerate(mail("new") + mail("borderline")):
@@ -59,7 +67,8 @@ def play_month(filter: Filter) -> None:
     examples = [(raw, label) for label in ("ham", "spam") for raw in mail(label)]
     seen, unseen = examples[:FIRST_LESSONS], examples[FIRST_LESSONS:]
     chance.shuffle(unseen)
-    filter.learn_many(seen, by="admin", how="command line")
+    for raw, label in seen:
+        teach(filter, raw, label, now - DAYS * DAY, by="admin", how="command line")
     for days_ago in range(DAYS - 1, -1, -1):
         fresh = [unseen.pop() for _ in range(min(len(unseen), chance.randint(1, 3)))]
         weekend = time.localtime(now - days_ago * DAY).tm_wday >= 5
@@ -68,16 +77,22 @@ def play_month(filter: Filter) -> None:
         chance.shuffle(today)
         for place, (raw, label) in enumerate(today):
             moment = now - days_ago * DAY - (len(today) - place) * 1500
-            letter = skim(raw.replace(b"Message-ID: <", b"Message-ID: <%d." % moment))
+            letter = skim(copy := raw.replace(b"Message-ID: <", b"Message-ID: <%d." % moment))
             verdict, queue_id = filter.classify(letter), f"{chance.getrandbits(40):010X}"
             filter.record(
                 letter, verdict, "milter", queue_id=queue_id, action="marked", time=moment
             )
             if verdict.label != label or (raw, label) in fresh:
-                filter.learn(letter, label, by="robin", how="move")
+                teach(filter, copy, label, moment + 600, by="robin", how="move")
         seen += fresh
     for entry in filter.history.review(limit=1000):
         filter.history.dismiss(entry.id)
+
+
+def teach(filter: Filter, raw: bytes, label: str, moment: int, by: str, how: str) -> None:
+    lesson = record_of(raw, label)
+    lesson.time = moment
+    filter.learn_records([lesson], by=by, how=how)
 
 
 def mail(folder: str) -> list[bytes]:
@@ -87,6 +102,7 @@ def mail(folder: str) -> list[bytes]:
 if __name__ == "__main__":
     if sys.argv[1:2] in (["-h"], ["--help"]):
         sys.exit(__doc__)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         sys.exit(demo(sys.argv[1:]))
