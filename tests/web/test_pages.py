@@ -16,6 +16,7 @@ from watch.people import ImapPerson, spam
 
 from hamwise import Filter
 from hamwise.filter.teaching import login_name
+from hamwise.mail.gtube import GTUBE
 from hamwise.web.app import create_app
 from hamwise.web.chart import chart
 from hamwise.web.guard import Guard
@@ -149,6 +150,65 @@ def test_many_are_moved_over_imap_though_one_has_gone(home, monkeypatch):
         robin.watch()
         assert [(robin.where(raw), robin.lesson(raw)) for raw in kept] == [(["Junk"], None)] * 2
         robin.client.logout()
+
+
+def test_an_account_that_cannot_be_opened_is_tried_once_for_many_messages(taught, tmp_path):
+    url, tries = "imaps://robin@127.0.0.1:1", tmp_path / "tries"
+    (taught / "config.toml").write_text(f'watch_password_command = "echo >> {tries}"')
+    mail = [message("spam", 900 + n) for n in range(3)]
+    deliver(taught, *mail, label="spam", source="watch", locator=f"00 {url}")
+    with opened(taught) as client:
+        ids = re.findall(r'name="id" value="(\d+)"', client.get("/history").text)
+        assert "3 messages could not be moved" in act(client, "teach", id=ids, label="ham")[0]
+    assert tries.read_text() == "\n"
+
+
+@pytest.mark.parametrize("sender", ['"a b"@post.example', "*@post.example", "<@example>", "<>"])
+def test_a_message_never_gets_a_whole_domain_listed(taught, sender):
+    deliver(taught, message("spam", 900, sender=sender))
+    with opened(taught) as client:
+        said, _ = act(client, "change-senders", id=newest(taught).id, change="block")
+    assert "without a proper sender's address" in said
+    assert not standings(taught)
+
+
+def test_the_test_string_is_not_said_to_be_learnt(taught):
+    deliver(taught, message("ham", 900) + GTUBE)
+    with opened(taught) as client:
+        assert "never learnt" in act(client, "teach", id=newest(taught).id, label="ham")[0]
+
+
+def test_a_users_message_that_was_not_kept_is_taught_for_that_user_on_try(taught):
+    deliver(taught, raw := message("ham", 900), label="ham", user="ada")
+    with opened(taught) as client:
+        link = re.search(
+            r'href="(.+?)">Go to Try', client.get(f"/history/{newest(taught).id}").text
+        )
+        page = client.post(link[1], data={"text": raw.decode()}, follow_redirects=True).text
+        fields = dict(re.findall(r'name="(token|user)" value="(.+?)"', page))
+        assert act(client, "teach-tried", label="spam", **fields)[0] == "Taught as spam for ada."
+    assert (label_of(taught, raw, "ada"), label_of(taught, raw)) == ("spam", None)
+
+
+@pytest.mark.parametrize(
+    ("charset", "word"),
+    [("iso-8859-1", "Grüße"), ("KOI8-R", "Привет"), ("utf-8", "Grüße"), ("unknown", "Привет")],
+)
+def test_pasted_mail_keeps_its_letters(taught, charset, word):
+    text = f'Subject: {word}\r\nContent-Type: text/plain;\r\n charset="{charset}"\r\n\r\n{word}'
+    with opened(taught) as client:
+        page = client.post("/try", data={"text": text}, follow_redirects=True).text
+    assert word in page.partition('<section class="text">')[2].partition("</section>")[0]
+
+
+def test_a_host_whose_users_teach_only_their_own_filters_is_working(home):
+    with Filter(home) as filter:
+        filter.learn_many([(message("ham", n), "ham") for n in range(12)], "ada")
+    deliver(home, message("ham", 900), user="ada")
+    (home / "config.toml").write_text("history_days = 7")
+    with opened(home) as client:
+        page = client.get("/").text
+    assert all(words in page for words in ("It is working", "for 1 user", "last 7 days"))
 
 
 def test_one_users_console_neither_shows_nor_changes_anothers_mail(taught):

@@ -56,6 +56,7 @@ class Remote:
         self._filter = filter
         self._stack = ExitStack()
         self._visits: dict[tuple[str, str], _Visit] = {}
+        self._failures: dict[tuple[str, str], Exception] = {}
 
     def __enter__(self) -> Remote:
         return self
@@ -101,9 +102,15 @@ class Remote:
         if not is_watched(entry):
             raise GoneError("This message did not come from a watched mailbox.")
         mark, _, address = entry.locator.partition(" ")
-        if (key := (entry.user, address)) not in self._visits:
-            source = self._source(entry.user, address)
-            self._visits[key] = _Visit(source, str(self._filter.home), self._stack)
+        if (key := (entry.user, address)) in self._failures:
+            raise self._failures[key]  # servers ban an address that keeps trying a wrong password
+        if key not in self._visits:
+            try:
+                source = self._source(entry.user, address)
+                self._visits[key] = _Visit(source, str(self._filter.home), self._stack)
+            except (HamwiseError, OSError) as error:
+                self._failures[key] = error
+                raise
         return self._visits[key], bytes.fromhex(mark)
 
     def _source(self, user: str, address: str) -> Source:

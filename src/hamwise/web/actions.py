@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial, wraps
 
 from flask import Blueprint, redirect, request, url_for
@@ -10,6 +11,7 @@ from werkzeug import Response
 from hamwise.errors import HamwiseError, UsageError
 from hamwise.filter.history import Entry, NotFoundError
 from hamwise.filter.lessons import Undone
+from hamwise.mail.addresses import typed_sender
 from hamwise.verdict import HAM, SPAM
 from hamwise.web import settling
 from hamwise.web.addresses import given, number, one_of, since
@@ -45,10 +47,11 @@ def teach() -> Notice:
 @_action
 def teach_tried() -> Notice:
     label = _label()
-    lesson = settling.teach(console.tried_letter(given("token")), label, console.user)
+    lesson = settling.teach(console.tried_letter(given("token")), label, console.asked_user)
     if lesson is None:
         return Notice(f"It had been taught as {label} already.")
-    return Notice(f"Taught as {label}.", [partial(console.filter.lessons.undo, [lesson])])
+    whose = f" for {console.asked_user}" if console.asked_user else ""
+    return Notice(f"Taught as {label}{whose}.", [partial(console.filter.lessons.undo, [lesson])])
 
 
 @_action
@@ -66,14 +69,14 @@ def change_senders() -> Notice:
     senders = console.filter.senders
     changes = {"allow": senders.allow, "block": senders.block, "remove": senders.remove}
     change = changes[_required("change", *changes)]
-    if "who" in request.form:
-        named = [(given("who"), console.user or given("user"))]
+    if is_typed := "who" in request.form:
+        named = [(given("who"), console.asked_user)]
     else:
         named = list(dict.fromkeys((entry.sender, entry.user) for entry in _chosen_entries()))
     made, failures = [], []
     for who, user in named:
         try:
-            made.append(change(who, user or None))
+            made.append(change(who if is_typed else _one_address(who), user or None))
         except HamwiseError as error:
             failures.append(str(error))
     said = [each.said for each in made]
@@ -119,6 +122,14 @@ def _taken_back(undone: Undone) -> Notice:
         said += f", and restored {plural(undone.restored, 'earlier one')}"
     redo = partial(console.filter.lessons.redo, undone)
     return Notice(f"{said}.", [redo] if undone.count else [])
+
+
+def _one_address(sender: str) -> str:
+    """Mail from `@example.org` or `*@example.org` must not get that whole domain listed."""
+    with suppress(UsageError):
+        if "@" in (address := typed_sender(sender)):
+            return address
+    raise UsageError("A message without a proper sender's address cannot be allowed or blocked.")
 
 
 def _label() -> str:

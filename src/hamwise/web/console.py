@@ -14,6 +14,7 @@ from hamwise.filter import Filter
 from hamwise.filter.history import Entry, NotFoundError
 from hamwise.mail.letter import Letter
 from hamwise.watch.remote import Remote
+from hamwise.web.addresses import given
 
 Item = TypeVar("Item")
 
@@ -59,6 +60,11 @@ class Console:
     tried: Recent[Letter] = field(default_factory=Recent)
     #: Held during an action, so that each undoes just what it did.
     acting: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def asked_user(self) -> str | None:
+        """Whom the current request is about. Only an administrator's console may choose."""
+        return self.user or self.filter.settings.user(given("user")) or None
 
     def shows(self, user: str) -> bool:
         return self.user in (None, user)

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
-from hamwise.errors import HamwiseError, describe
+from hamwise.errors import HamwiseError, UsageError, describe
 from hamwise.explanation.content import shortened
 from hamwise.filter.history import Entry
 from hamwise.filter.teaching import login_name
+from hamwise.mail.gtube import is_gtube
 from hamwise.mail.letter import Letter
 from hamwise.watch.remote import Move, Remote, is_watched
 from hamwise.web.console import Notice, console
@@ -18,6 +19,8 @@ _LONGEST_SUBJECT = 50
 
 def teach(letter: Letter, label: str, user: str | None) -> int | None:
     """The new lesson's id, or None if it was known. Its teacher is whoever is at the console."""
+    if is_gtube(letter):
+        raise UsageError("It holds the GTUBE test string, so it is always spam and never learnt.")
     filter = console.filter
     if not filter.learn(letter, label, user, by=console.user or login_name(), how="console"):
         return None

@@ -23,7 +23,7 @@ _VIEWS = {
 def show() -> str:
     view = one_of("verdict", list(_VIEWS))
     entries = console.filter.history.find(
-        user=console.user or given("user") or None,
+        user=console.asked_user,
         label=None if view in ("corrected", "disagreed") else view,
         corrected=view == "corrected",
         disagreed=view == "disagreed",

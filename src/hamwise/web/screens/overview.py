@@ -13,7 +13,8 @@ _DAYS = 30
 
 @routes.get("/")
 def show() -> str:
-    days = console.filter.history.days(_DAYS, console.user)
+    kept = console.filter.settings.history_days
+    days = console.filter.history.days(min(_DAYS, kept or _DAYS), console.user)
     mail = {day.date: {HAM: day.ham, UNSURE: day.unsure, SPAM: day.spam} for day in days}
     # A mistake is drawn as what the mail really was.
     mistakes = {day.date: {HAM: day.false_spam, SPAM: day.missed_spam} for day in days}

@@ -1,8 +1,11 @@
 """Paste or drop a message or a text, and see why. Nothing is stored unless it is taught."""
 
+import re
+from contextlib import suppress
 from itertools import islice
 from tempfile import NamedTemporaryFile
 
+import webencodings
 from flask import Blueprint, redirect, render_template, request, url_for
 from werkzeug import Response
 
@@ -13,6 +16,8 @@ from hamwise.mail.reader import excerpt_of
 from hamwise.web.console import console
 
 routes = Blueprint("try", __name__)
+
+_CHARSET = re.compile(r"""^content-type:[^:]{0,200}?charset=["']?([\w-]+)""", re.I | re.M)
 
 
 @routes.get("/try")
@@ -26,7 +31,7 @@ def take() -> Response | tuple[str, int]:
         token = console.tried.add(_letter())
     except HamwiseError as error:
         return render_template("try.html", complaint=str(error)), 400
-    return redirect(url_for(".result", token=token), 303)
+    return redirect(url_for(".result", token=token, user=console.asked_user), 303)
 
 
 @routes.get("/try/<token>")
@@ -36,8 +41,8 @@ def result(token: str) -> str:
         "tried.html",
         token=token,
         sender=excerpt_of(letter).sender.decode(errors="replace"),
-        explanation=console.filter.explain(letter, console.user),
-        taught=console.filter.label_of(letter, console.user),
+        explanation=console.filter.explain(letter, console.asked_user),
+        taught=console.filter.label_of(letter, console.asked_user),
     )
 
 
@@ -49,7 +54,7 @@ def _letter() -> Letter:
         if upload:
             upload.save(file)
         else:
-            file.write(request.form.get("text", "").lstrip().encode())
+            file.write(_as_it_was_sent(request.form.get("text", "").lstrip()))
         file.flush()
         try:
             found = list(islice(messages([file.name]), 2))
@@ -62,3 +67,13 @@ def _letter() -> Letter:
     if len(found) > 1:
         raise UsageError(f"{name} holds more than one message. Try one at a time.")
     return found[0].letter
+
+
+def _as_it_was_sent(pasted: str) -> bytes:
+    """Mail is read in the charset that it names, which copying it has not changed."""
+    for label in dict.fromkeys(_CHARSET.findall(pasted)):
+        encoding = webencodings.lookup(label)
+        if encoding and not encoding.name.startswith(("utf-16", "replacement")):
+            with suppress(UnicodeError):
+                return bytes(webencodings.encode(pasted, encoding))
+    return pasted.encode()

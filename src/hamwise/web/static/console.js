@@ -32,7 +32,8 @@ document.addEventListener("focusin", ({ target }) => {
 });
 
 document.addEventListener("keydown", (event) => {
-  const { key, target } = event;
+  const { target } = event;
+  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key; // as with Caps Lock
   if (target.matches("input:not([type=checkbox]), textarea, select")) {
     if (key === "Enter" && (event.ctrlKey || event.metaKey)) target.form.requestSubmit();
     if (key === "Escape") target.blur();
