@@ -4,6 +4,7 @@ import asyncio
 import gc
 import signal
 import sys
+from collections.abc import Sequence
 from socket import SocketType
 from time import monotonic
 
@@ -89,7 +90,7 @@ class Worker:
             if len(connections) < most or not self._clients_leave:
                 return
 
-    def _serve(self, connections: list[Connection]) -> None:
+    def _serve(self, connections: Sequence[Connection]) -> None:
         """All are read, then judged, then answered. That way each step's code stays cached."""
         self._state.gathering = True
         try:
