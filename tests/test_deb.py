@@ -14,6 +14,7 @@ from pathlib import Path
 
 import needs
 import pytest
+from daemon.mail_system import DOVECOT_24
 from needs import REPOSITORY
 
 SYSTEM_PYTHON = "/usr/bin/python3"
@@ -154,9 +155,14 @@ def test_connecting_keeps_what_the_administrator_has_set(sh):
     assert "Dovecot sets sieve_pipe_bin_dir already" in sh("hamwise-connect", status=1)
     assert sh(everything) == before
 
-    assert "does not deliver by LMTP" in sh(f"rm {own}; hamwise-connect")
+    sh(f"rm {own}; cp {HOME}/config.toml /tmp")
+    sh(f"printf '\\xef\\xbb\\xbfhttp = \"127.0.0.1:11333\"' >{HOME}/config.toml")
+    assert "Add /run/hamwise/http.sock to 'http'" in sh("hamwise-connect", status=1)
+
+    assert "does not deliver by LMTP" in sh(f"cp /tmp/config.toml {HOME}; hamwise-connect")
     once = sh(everything)
     assert "judge_at_delivery" not in once
+    assert '\nhttp = "/run/hamwise/http.sock"\n' in once
     assert "\nnon_smtpd_milters = inet:127.0.0.1:8891\n" in once
     assert "\nsmtpd_milters = inet:127.0.0.1:8891, { unix:hamwise/milter.sock," in once
     assert lessons(sh) == 0  # the settings can still be read
@@ -166,3 +172,34 @@ def test_connecting_keeps_what_the_administrator_has_set(sh):
     assert sh(everything) == once
     sh("hamwise-connect --remove")
     assert sh("postconf -h smtpd_milters") == "inet:127.0.0.1:8891"
+
+
+@pytest.mark.parametrize("version", ["2.3", "2.4"])
+def test_connecting_to_debians_dovecot_uses_its_name_for_junk(sh, version):
+    if version == "2.4":
+        if not DOVECOT_24.exists():
+            needs.lacking("Dovecot 2.4, which .ci/prepare/dovecot-2.4.sh unpacks")
+        mounting = f'mount --bind {DOVECOT_24}/usr /usr && PATH=/usr/sbin:/usr/bin exec "$@"'
+        wrapper = f"#!/bin/sh\nexec unshare -m --propagation unchanged sh -c '{mounting}' sh"
+        wrapper += ' "${0##*/}" "$@"'
+        sh(f"""
+            rm -r /etc/dovecot/conf.d
+            cp -r {DOVECOT_24}/usr/share/dovecot/{{dovecot.conf,conf.d}} /etc/dovecot
+            mkdir /tmp/bin && echo {shlex.quote(wrapper)} >/tmp/wrapper
+            for name in dovecot doveconf sievec; do install /tmp/wrapper /tmp/bin/$name; done
+        """)
+    connect = "PATH=/tmp/bin:$PATH; hamwise-connect"
+    assert f"Dovecot {version} files spam into Junk," in sh(connect)
+    own = r"""
+        namespace inbox {
+          prefix = INBOX/
+          mailbox "Junk & Co" {
+            auto = subscribe
+            special_use = \Junk
+          }
+        }
+    """
+    sh(f"echo '{own}' >/etc/dovecot/conf.d/95-own.conf")
+    assert "files spam into INBOX/Junk & Co," in sh(connect)
+    assert sh("PATH=/tmp/bin:$PATH; doveconf -n").count("INBOX/Junk & Co") == 2
+    assert 'fileinto :create "INBOX/Junk & Co";' in sh("cat /etc/dovecot/hamwise/file-spam.sieve")

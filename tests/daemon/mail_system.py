@@ -158,7 +158,7 @@ service lmtp {{
 namespace inbox {{
   inbox = yes
   mailbox Junk {{
-    auto = create
+    special_use = \\Junk
   }}
   mailbox Trash {{
     auto = create
@@ -302,6 +302,7 @@ dovecot:
     def move(self, user, source, target):
         """Move a folder's newest message."""
         with self.imap(user, source) as client:
+            client.create(f'"{target}"')
             assert client.uid("MOVE", "*", f'"{target}"')[0] == "OK"
 
     def store(self, user, folder, change, flag):

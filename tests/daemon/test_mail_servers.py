@@ -78,6 +78,14 @@ def test_spam_lands_in_junk_and_ham_in_the_inbox_unchanged(system, port):
             assert without_marks(delivered).endswith(without_marks(raw))
 
 
+def test_a_mail_program_shows_the_junk_folder_that_a_delivery_has_made(system):
+    user = new_user()
+    with system.hamwise():
+        assert deliver(system, system.ports["postfix"], message("spam", 913), user)[0] == "Junk"
+    with system.imap(user, "Junk") as client:
+        assert client.lsub()[1][0].endswith(b" Junk")
+
+
 @once
 def test_mail_passes_while_hamwise_is_down(system, port):
     folder, delivered = deliver(system, port, message("spam", 902))
