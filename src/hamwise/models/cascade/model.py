@@ -2,7 +2,7 @@
 
 The glance is the linear model and the word model on the first words. If it is unsure, the word
 model reads on to the end of its sample, and the compression model reads closely. That is spared
-where the glance leans toward ham and what is known of the sender makes up the rest.
+where what is known of the sender points the same way as the glance, and makes up the rest.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from cython.cimports.libc.math import asinh, sqrt, tanh
 from hamwise.models.base import Evidence, Model
 from hamwise.models.cascade.compression import Compression
 from hamwise.models.cascade.label_noise import LabelNoise
-from hamwise.models.linear.features import PROSE, features_of, readings
+from hamwise.models.linear.features import HEADER_ONLY, PROSE, features_of, readings
 from hamwise.models.linear.sample import Sample
 from hamwise.models.linear.svm import Svm
 from hamwise.models.ngrams.counts import Counts
@@ -45,7 +45,9 @@ _IF_NOISY = (1.7, 0.4, 0.1)
 _C, _NOISY_C = 4.0, 0.7
 _REPLAYS = 20
 
-_SURE = cython.declare(cython.double, 0.75)
+# A glance is sure from this margin on. One that had no header to go by needs more.
+_SURE = cython.declare(cython.double, 0.45)
+_SURE_OF_BARE_TEXT = cython.declare(cython.double, 0.75)
 # The compression model passes over lessons that the glance knew, or that it knew itself by this
 # much, which keeps its table for the hard cases.
 _COMPRESSION_KNEW = 0.15
@@ -143,7 +145,8 @@ def _forward(cascade: Cascade, excerpt: Excerpt, lean: cython.double, sign: cyth
     read.words, read.text = words(prose, _WORDS_AT_A_GLANCE), b""
     read.ratio = cascade.counts.log_ratio(read.words)
     read.margin = read.glance = _joined(cascade.weights(_GLANCE), read.dot, read.ratio, 0)
-    read.unsure = -_SURE < read.glance + min(lean, 0) * (read.glance < 0) < _SURE
+    sure: cython.double = _SURE if grams.size(HEADER_ONLY) > 0.5 else _SURE_OF_BARE_TEXT
+    read.unsure = -sure < read.glance + lean * (lean * read.glance > 0) < sure
     if read.unsure or sign * read.glance < 0:
         read.words, read.text = words(prose, _WORDS_CLOSELY), _CLOSELY.of(excerpt)
         # The log ratio a byte for a thousand bytes. Shorter text tells less, but not that much.

@@ -25,7 +25,7 @@ _SHARES = (1.0, 1.0, 0.5, 0.15)
 _FEWEST = (50, 300, 200, 50)
 
 #: Sets of those four parts, a bit each.
-ALL_PARTS, WORDS_ONLY = 0b1111, 0b1001
+ALL_PARTS, WORDS_ONLY, HEADER_ONLY = 0b1111, 0b1001, 0b0010
 
 
 @cython.ccall
