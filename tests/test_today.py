@@ -2,6 +2,7 @@
 
 from statistics import mean
 
+import disguises
 import needs
 import pytest
 import scenarios
@@ -80,6 +81,13 @@ def test_forged_fields_free_no_spam(size):
             subject, mail[:size], scenarios.of_class(mail[size:], "spam")
         )
     assert min(kept.values()) >= 95
+
+
+def test_innocent_text_after_a_modern_pitch_frees_little_of_it():
+    after = [disguises.visible_text_after, disguises.above_a_quoted_thread]
+    with Hamwise() as subject:
+        kept = scenarios.kept_under_disguise(subject, today.mailbox(needs.corpus, 3), only=after)
+    assert min(kept.values()) >= 50
 
 
 @pytest.mark.parametrize("taught_as_ham", [0, 100])

@@ -38,8 +38,9 @@ if TYPE_CHECKING:
 # ham. Whether mail is filed goes by the guard's whole score.
 _HELD_BACK = cython.declare(cython.double, 1.6)
 # Any long text has some start that looks a little like spam, so an opening has to be far surer than
-# a whole message. It is never very sure.
-_OPENING_PENALTY, _OPENING_AT_LEAST, _OPENING_AT_MOST = 4.6, 2.0, 3.0
+# a whole message; less so if the header, which no cut changes, has a say. It is never very sure.
+_OPENING_PENALTY, _BARE_OPENING_PENALTY = 3.3, 4.8
+_OPENING_AT_LEAST, _OPENING_AT_MOST = 2.0, 3.0
 _SHORTEST_WITH_AN_OPENING = 400
 # After this much ham and no spam, a sender's history would outweigh any opening.
 _WELL_KNOWN = 5
@@ -162,7 +163,8 @@ def _by_opening(
     opening.text = excerpt.text[:size].decode(errors="ignore").encode()
     opening.signs &= ~BITS["long_text"]
     grounds = _weigh(opening, shared, own, checked, _HELD_BACK)
-    score = min(grounds.guarded - _OPENING_PENALTY, _OPENING_AT_MOST)
+    penalty = _OPENING_PENALTY if shared.guard.judges_header(excerpt) else _BARE_OPENING_PENALTY
+    score = min(grounds.guarded - penalty, _OPENING_AT_MOST)
     if score <= _OPENING_AT_LEAST:
         # It is not enough to file the message, but enough not to call it ham.
         score = SURELY_HAM if grounds.guarded > _OPENING_AT_MOST else whole.score

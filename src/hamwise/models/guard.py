@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import cython
 
-from hamwise.models.linear.features import features_of
+from hamwise.models.linear.features import features_of, has_header
 from hamwise.models.linear.svm import Svm, step
 
 TYPE_CHECKING = False
@@ -24,6 +24,9 @@ _ROOM_FOR_STARTER_MAIL = 640
 _C, _STARTER_C = 6.0, 1.0
 _REPLAYS = 12
 _OPENING_MARGIN = 0.0
+# In grams. Where the header and the links can speak for it, an opening may be the subject alone.
+_SHORTEST_OPENING, _SHORTEST_BARE_OPENING = 32, 128
+_HEADERS_TO_KNOW = 10
 # The starter messages that are replayed after a spam lesson: more at first, so that the guard has
 # seen them all by the time that it has a say.
 _FIRST_STARTER_REPLAYS, _STARTER_REPLAYS = 60, 6
@@ -37,22 +40,30 @@ class Guard:
         self.svm = Svm("guard", tables, recall, size, remembered)
         self._starter = starter
         self._alphas = tables.open("guard_starter", 4 * _ROOM_FOR_STARTER_MAIL).view("f")
-        # How many starter messages have been replayed, and the parts that the spam has had.
-        self._state = tables.open("guard_state", 16).view("q")
+        # How many starter messages have been replayed, the parts that the spam has had, and how
+        # much of the spam had a header.
+        self._state = tables.open("guard_state", 24).view("q")
 
     def margin(self, excerpt: Excerpt) -> float:
         return features_of(excerpt)[1].dot(self.svm.weights)
 
+    def judges_header(self, excerpt: Excerpt) -> bool:
+        """Whether the message has a header, and enough of the taught spam had one too."""
+        return self._state[2] >= _HEADERS_TO_KNOW and has_header(features_of(excerpt)[1])
+
     def spam_like_opening(self, excerpt: Excerpt) -> int:
         """How many bytes of the text are by themselves like spam; 0 if no start of it is."""
         prose, grams = features_of(excerpt)
-        size = grams.opening_above(self.svm.weights, _OPENING_MARGIN, prose)
-        return max(size - len(excerpt.subject), 0)
+        fewest = _SHORTEST_OPENING if self.judges_header(excerpt) else _SHORTEST_BARE_OPENING
+        size = grams.opening_above(self.svm.weights, _OPENING_MARGIN, prose, fewest)
+        return max(size - len(excerpt.subject), 1) if size else 0
 
     def learn(self, lesson: Lesson) -> float:
         margin = self.margin(lesson.excerpt)
         if lesson.spam:
-            self._state[1] |= features_of(lesson.excerpt)[1].present()
+            grams = features_of(lesson.excerpt)[1]
+            self._state[1] |= grams.present()
+            self._state[2] += has_header(grams)
         if self.svm.learn(lesson, margin, _C, _REPLAYS) and lesson.spam:
             self._replay_starter_mail()
         return margin

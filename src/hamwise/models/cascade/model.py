@@ -15,7 +15,7 @@ from cython.cimports.libc.math import asinh, sqrt, tanh
 from hamwise.models.base import Evidence, Model
 from hamwise.models.cascade.compression import Compression
 from hamwise.models.cascade.label_noise import LabelNoise
-from hamwise.models.linear.features import HEADER_ONLY, PROSE, features_of, readings
+from hamwise.models.linear.features import PROSE, features_of, has_header, readings
 from hamwise.models.linear.sample import Sample
 from hamwise.models.linear.svm import Svm
 from hamwise.models.ngrams.counts import Counts
@@ -145,7 +145,7 @@ def _forward(cascade: Cascade, excerpt: Excerpt, lean: cython.double, sign: cyth
     read.words, read.text = words(prose, _WORDS_AT_A_GLANCE), b""
     read.ratio = cascade.counts.log_ratio(read.words)
     read.margin = read.glance = _joined(cascade.weights(_GLANCE), read.dot, read.ratio, 0)
-    sure: cython.double = _SURE if grams.size(HEADER_ONLY) > 0.5 else _SURE_OF_BARE_TEXT
+    sure: cython.double = _SURE if has_header(grams) else _SURE_OF_BARE_TEXT
     read.unsure = -sure < read.glance + lean * (lean * read.glance > 0) < sure
     if read.unsure or sign * read.glance < 0:
         read.words, read.text = words(prose, _WORDS_CLOSELY), _CLOSELY.of(excerpt)

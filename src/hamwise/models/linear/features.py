@@ -25,7 +25,7 @@ _SHARES = (1.0, 1.0, 0.5, 0.15)
 _FEWEST = (50, 300, 200, 50)
 
 #: Sets of those four parts, a bit each.
-ALL_PARTS, WORDS_ONLY, HEADER_ONLY = 0b1111, 0b1001, 0b0010
+ALL_PARTS, WORDS_ONLY = 0b1111, 0b1001
 
 
 @cython.ccall
@@ -37,6 +37,12 @@ def features_of(excerpt: Excerpt) -> tuple[bytes, Grams]:
         parts = (prose, _HEADER.of(excerpt), _MARKUP.of(excerpt), _SUBJECT.of(excerpt))
         features = excerpt.features = prose, Grams(parts, _SHARES, _FEWEST)
     return features
+
+
+@cython.ccall
+def has_header(grams: Grams) -> cython.bint:
+    """Whether there is more of a header than the few fields that bare text may have."""
+    return bool(grams.size(0b0010) > 0.5)
 
 
 def readings(

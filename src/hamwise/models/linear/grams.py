@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _ODD = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)
 _MOST_PARTS = cython.declare(cython.int, 8)
 # In grams.
-_SHORTEST_OPENING = cython.declare(cython.int, 128)
+_SHORTEST_REST = cython.declare(cython.int, 128)
 _LONGEST_OPENING = cython.declare(cython.int, 1440)
 _FEWEST_FOR_A_SKETCH = 100
 
@@ -104,10 +104,12 @@ class Grams:
                     weights[hashes[at] & mask] += _signed(change, hashes[at])
                 start = self.ends[part]
 
-    def opening_above(self, table: Table, least: cython.double, text: bytes) -> int:
+    def opening_above(
+        self, table: Table, least: cython.double, text: bytes, fewest: cython.int
+    ) -> int:
         """Where to cut the first part, which is `text`, for the highest dot product.
 
-        0 unless that would be above `least`.
+        0 unless that would be above `least`. The opening has at least `fewest` grams.
         """
         weights = cython.cast(cython.p_float, cython.cast(cython.size_t, table.address))
         mask: cython.int = table.size // 4 - 1
@@ -115,11 +117,11 @@ class Grams:
         best: cython.double = -1e9
         count: cython.int = 0
         at: cython.int
-        for at in range(32, min(self.ends[0] - _SHORTEST_OPENING, _LONGEST_OPENING), 32):
+        for at in range(32, min(self.ends[0] - _SHORTEST_REST, _LONGEST_OPENING), 32):
             total += _sum(weights, mask, self.hashes + at - 32, 32)
-            if at >= _SHORTEST_OPENING and total / sqrt(at) > best:
-                best, count = total / sqrt(at), at
-            if at >= 2 * _SHORTEST_OPENING and best < least - 0.5:
+            if at >= fewest and total / sqrt(max(at, 50)) > best:
+                best, count = total / sqrt(max(at, 50)), at
+            if at >= 256 and best < least - 0.5:
                 break
         # The rest seldom adds much, so most ham is spared the sum over it.
         if best < least - 0.5 or best + self.dot(table, 254) <= least:
