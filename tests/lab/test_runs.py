@@ -121,6 +121,14 @@ def test_each_setting_in_the_table_does_what_the_table_says(corpus, real):
         assert (m.misfiled, m.missed) == choice.whole
 
 
+@pytest.mark.parametrize("safe", [[], ["hotmail.com", "yahoo.com"]])
+def test_the_table_counts_mail_that_is_spared_only_at_a_lower_cost(corpus, safe):
+    index = Index(corpus(needs.mail("spamassassin")[600:3000:4]))
+    lowest = advice.choices(runs.online(index, Settings(never_spam=safe)))[0]
+    m = measure(runs.online(index, Settings(never_spam=safe, ham_cost=0.3)))
+    assert (lowest.setting, lowest.whole) == ("ham_cost = 0.3", (m.misfiled, m.missed))
+
+
 def test_folds_are_stratified_and_seeded():
     items = [Item(str(n), "spam" if n < 21 else "ham") for n in range(100)]
     dealt = runs.deal(items, 8, seed=0)

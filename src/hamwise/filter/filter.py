@@ -113,6 +113,11 @@ class Filter:
     def classify(self, raw: Mail, user: str | None = None) -> Verdict:
         return self._judge.verdict(letter_of(raw), self.settings.user(user))
 
+    def classify_at(self, raw: Mail, ham_cost: float) -> Verdict:
+        """The verdict that another `ham_cost` would give."""
+        judge = Judge(self._models, self.settings.but(ham_cost=ham_cost))
+        return judge.verdict(letter_of(raw), self.settings.user(None))
+
     def classify_many(self, mail: Iterable[Mail], user: str | None = None) -> Iterator[Verdict]:
         """Faster than one by one, since it looks for new lessons only now and then."""
         return self._judge.verdicts(map(letter_of, mail), self.settings.user(user))

@@ -9,10 +9,9 @@ from math import log
 from hamwise.lab.corpus import Corpus
 from hamwise.lab.measures import Ranking
 from hamwise.lab.results import Results
-from hamwise.lab.runs import Run
+from hamwise.lab.runs import HAM_COSTS, Run
 from hamwise.mail.reader import excerpt_of
 
-_HAM_COSTS = (0.3, 1, 3, 10, 30, 100, 1000)
 _HAM_LIMITS = (5, 2, 1, 0.5, 0.1, 0)
 _MISTAKES_SHOWN = 10
 _OPENING = 160
@@ -47,7 +46,7 @@ def choices(results: Results) -> list[Choice]:
     whole, late = Ranking(figures, results.spam), Ranking(figures[half:], results.spam[half:])
     if isinstance(results, Run):
         # The threshold is ln(ham_cost).
-        costs = sorted({*_HAM_COSTS, results.ham_cost})
+        costs = sorted({*HAM_COSTS, results.ham_cost})
         cuts = {log(cost / results.ham_cost): f"ham_cost = {cost:g}" for cost in costs}
     else:
         cuts = {cut: f"score > {cut!r}" for cut in map(whole.threshold, _HAM_LIMITS)}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from itertools import cycle
+from math import log
 
 import jinja2
 from markupsafe import Markup
@@ -60,7 +61,7 @@ def _section(summary: Summary, corpus: Corpus | None) -> dict[str, object]:
     results = summary.results
     run = results if isinstance(results, Run) else None
     probabilities = run is None and 0 <= min(results.scores) <= max(results.scores) <= 1
-    threshold = None if run is None else 0.0 if run.folds else run.threshold
+    threshold = None if run is None else 0.0 if run.folds else log(run.ham_cost)
     late = results.spam[len(results) // 2 :]
     return {
         "name": results.name,

@@ -7,7 +7,7 @@ from array import array
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
-from math import inf
+from math import inf, log
 from time import process_time
 from typing import NamedTuple
 
@@ -29,7 +29,7 @@ Progress = Callable[[Sequence[int]], Iterable[int]]
 #: What one message led to: the fields of its `Outcome` if it was classified, how many lessons were
 #: then taught, and the processor's seconds for the verdict and for the lessons. These are plain
 #: values, because they pass between processes.
-Step = tuple[tuple[str, float, float, float, bool] | None, int, float, float]
+Step = tuple[tuple[str, float, float, bool] | None, int, float, float]
 
 #: Whether the user teaches a message, by its verdict and its true label. Until the filter is
 #: ready, everything is taught: it files nothing then, so it would never be corrected on a ham.
@@ -40,6 +40,9 @@ FEEDBACK: dict[str, Callable[[Verdict, str], bool]] = {
     ),
     "unsure": lambda verdict, label: verdict.label != label,
 }
+
+#: The values of `ham_cost` whose effect a run can tell.
+HAM_COSTS = (0.3, 1, 3, 10, 30, 100, 1000)
 
 # Of a fold's lessons, CPR as published learns this share and validates on the rest. With eight
 # folds, that is the paper's 6/8 and 1/8 of all the mail.
@@ -54,7 +57,6 @@ class Outcome(NamedTuple):
 
     label: str
     score: float
-    threshold: float
     #: By how much it passed the threshold; infinite where no `ham_cost` would change the label.
     excess: float
     ready: bool
@@ -66,7 +68,7 @@ class Outcome(NamedTuple):
         excess, filed = decisive - verdict.threshold, verdict.label == SPAM
         if filed != (excess > 0) or not verdict.ready:
             excess = inf if filed else -inf
-        return Outcome(verdict.label, verdict.score, verdict.threshold, excess, verdict.ready)
+        return Outcome(verdict.label, verdict.score, excess, verdict.ready)
 
 
 class Run(Results):
@@ -83,8 +85,6 @@ class Run(Results):
         self.selective = selective
         #: How many rows came before the filter had learnt enough to call anything spam.
         self.unready = 0
-        #: The threshold of the last verdict.
-        self.threshold = 0.0
         #: Each row's `Outcome.excess`.
         self.excess = array("d")
         #: How many messages were classified and taught, and the processor's seconds for that.
@@ -94,7 +94,6 @@ class Run(Results):
     def note(self, item: Item, verdict: Outcome, filed: bool) -> None:
         self.add(item.source, item.label, filed, verdict.score)
         self.verdicts += 1
-        self.threshold = verdict.threshold
         if item.label != UNKNOWN:
             self.unready += not verdict.ready
             self.excess.append(verdict.excess)
@@ -156,19 +155,29 @@ def _steps(
         _catch_up(filter, ((corpus.letter(i.source), i.label) for i in due(places.start - 1)))
         for place in places:
             item, start = corpus.items[place], process_time()
-            letter, taught, said, judged = corpus.letter(item.source), item.taught, None, start
+            letter, taught, said, classifying = corpus.letter(item.source), item.taught, None, 0.0
             if item.classified:
                 verdict = filter.classify(letter)
+                classifying = process_time() - start
                 taught = taught and FEEDBACK[feedback](verdict, item.label)
-                said = Outcome.of(verdict)[:]
-                judged = process_time()
+                said = _outcome(filter, letter, verdict)[:]
+                start = process_time()
             if taught:
                 waiting.append((place + delay, item))
             lessons = list(due(place))
             for each in lessons:
                 filter.learn(letter if each is item else corpus.letter(each.source), each.label)
             filter.settle()  # or the next verdict's time would include this lesson's
-            yield said, len(lessons), judged - start, process_time() - judged
+            yield said, len(lessons), classifying, process_time() - start
+
+
+def _outcome(filter: Filter, letter: Letter, verdict: Verdict) -> Outcome:
+    """Whether the guard or a safe sender would spare a message shows only once it is at risk."""
+    outcome, lowest = Outcome.of(verdict), HAM_COSTS[0]
+    if log(lowest) - verdict.threshold < outcome.excess <= 0:
+        excess = Outcome.of(filter.classify_at(letter, lowest)).excess
+        return outcome._replace(excess=excess + log(lowest) - verdict.threshold)
+    return outcome
 
 
 def _catch_up(filter: Filter, lessons: Iterator[tuple[Letter, str]]) -> None:
