@@ -201,5 +201,8 @@ def test_connecting_to_debians_dovecot_uses_its_name_for_junk(sh, version):
     """
     sh(f"echo '{own}' >/etc/dovecot/conf.d/95-own.conf")
     assert "files spam into INBOX/Junk & Co," in sh(connect)
-    assert sh("PATH=/tmp/bin:$PATH; doveconf -n").count("INBOX/Junk & Co") == 2
+    settings = sh("PATH=/tmp/bin:$PATH; doveconf -n")
+    # Dovecot 2.4 matches a `mailbox` section only by the name without its prefix.
+    assert settings.count("INBOX/Junk & Co") == (2 if version == "2.3" else 1)
+    assert ('\nmailbox "Junk & Co" {\n  sieve_script' in settings) == (version == "2.4")
     assert 'fileinto :create "INBOX/Junk & Co";' in sh("cat /etc/dovecot/hamwise/file-spam.sieve")

@@ -174,11 +174,10 @@ def test_the_milter_notes_whom_a_user_writes_to(home, tmp_path, protected):
         for raw, recipient in ((sent, "Friend@far.example"), (notice, "spammer@far.example")):
             assert daemon.milter(raw, [recipient], "alice@home.example", "Alice") == [(b"c", b"")]
     with hamwise.Filter(home) as filter:
-        noted = filter.journal.correspondence
-        assert noted(["alice"], "friend@far.example") == (protected, False)
-        assert noted(["alice"], "al@home.example") == (False, protected)
-        assert noted(["alice"], "spammer@far.example") == (False, False)
-        assert noted(["", "bob"], "friend@far.example") == (False, False)
+        addresses = ["friend@far.example", "al@home.example", "spammer@far.example"]
+        noted = filter.journal.senders.standings(["", "alice", "bob"], addresses)
+    expected = {("alice", "friend@far.example", "written to"), ("alice", "al@home.example", "own")}
+    assert noted == (expected if protected else set())
 
 
 def test_safe_senders_are_at_worst_unsure_in_every_protocol(home):
