@@ -196,6 +196,31 @@ def test_a_service_that_does_not_start_takes_all_back(machine, url, fault):
     assert not (machine.state / "linger").exists()
 
 
+def test_a_sign_in_that_fails_only_in_the_service_is_taken_back(machine, url):
+    machine.run("setup", url, "--yes", stdin=PASSWORD)
+    before = machine.mailboxes(), machine.holders(PASSWORD)
+    command = "--password-command", "echo $MINE"
+    said = machine.run("setup", url, "--yes", *command, status=1, MINE=PASSWORD)
+    assert "service cannot sort it (The password command gave nothing)" in said
+    assert (machine.mailboxes(), machine.holders(PASSWORD)) == before
+    assert "Inbox: INBOX" in machine.run("setup", url, "--yes")
+
+
+def test_lessons_that_fail_their_check_do_not_fail_the_setup(machine, maildir):
+    maildir.settle_in()
+    for number in range(20):
+        maildir.deliver(ham(100 + number), "Junk")
+    said = machine.run("setup", maildir.address, "--yes", "--user", "Ann")
+    assert "contradict each other" in said and "hamwise --user ann web" in said
+    assert machine.services()
+
+
+def test_junk_is_not_taken_for_an_inbox(machine, maildir):
+    junk = f"{maildir.settle_in().address}/.Junk"
+    assert "no inbox" in machine.run("setup", junk, *QUIETLY, status=2)
+    assert machine.files() == {}
+
+
 def test_a_signal_while_it_installs_takes_all_back(machine, url, maildir):
     machine.run("setup", maildir.address, "--yes")
     kept = machine.unit, machine.home / "config.toml"

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import shlex
 import shutil
 from typing import TYPE_CHECKING, Any
 
-from hamwise.errors import HamwiseError, MissingExtraError
+from hamwise.errors import HamwiseError, MissingExtraError, UsageError
 from hamwise.filter import Filter
-from hamwise.setup import saving, settings_file
+from hamwise.mail.mailboxes.roles import Role, role_of
+from hamwise.setup import first_pass, saving, settings_file
 from hamwise.setup.dialogue import Dialogue
 from hamwise.setup.request import Request, is_email, saved_address
 from hamwise.setup.service import Service, service_of
@@ -28,7 +30,7 @@ _NO_MANAGER = "Neither systemd nor launchd runs services for you here"
 
 def connect(typed: str, request: Request, dialogue: Dialogue) -> None:
     login = _sign_in(typed, request, dialogue) if is_email(typed) or "://" in typed else None
-    address = login.account.url if login else root_of(typed)
+    address = login.account.url if login else _maildir(typed)
     table = request.table(address) | (login.fields if login else {})
     if login and is_email(typed) and typed.lower() != login.account.user.lower():
         table["email"] = typed
@@ -49,12 +51,14 @@ def connect(typed: str, request: Request, dialogue: Dialogue) -> None:
     with Undo() as undo:
         notes = _save(table, login, request, undo)
         if starts:
+            retire(request.home, "watch", source.name)  # its last word may be an old failure
             notes += _start(service, undo)
+            first_pass.check(request.home, source)
         elif service.is_installed:
             notes.append(f"The service takes it up after: {request.command} setup")
         else:
             notes.append(f"To keep it sorted, leave this running: {request.command} watch")
-        _conclude(notes, request, dialogue)
+        _conclude(notes, request, dialogue, source.user)
 
 
 def restart(request: Request, dialogue: Dialogue) -> None:
@@ -83,6 +87,16 @@ def _sign_in(typed: str, request: Request, dialogue: Dialogue) -> Login:
     return sign_in(
         Server([Account.parse(url)]) if url else find(typed, dialogue), request, dialogue
     )
+
+
+def _maildir(typed: str) -> str:
+    if not os.path.lexists(os.path.expanduser(typed)) and "/" not in typed:
+        raise UsageError(f"No such file is here, and {typed} is not like you@example.org.")
+    parent, name = os.path.split(root := root_of(typed))
+    # As an inbox, the spam that lies there would be learnt as good mail.
+    if role_of(name) in (Role.JUNK, Role.TRASH):
+        raise UsageError(f"{root} is no inbox: give the whole Maildir, which may be {parent}.")
+    return root
 
 
 def _can_start(service: Service, dialogue: Dialogue) -> bool:
@@ -123,8 +137,9 @@ def _start(service: Service, undo: Undo) -> list[str]:
     return [f"The service is running. Its log: {service.log}", *notes]
 
 
-def _conclude(notes: list[str], request: Request, dialogue: Dialogue) -> None:
+def _conclude(notes: list[str], request: Request, dialogue: Dialogue, user: str = "") -> None:
     for note in notes:
         dialogue.say(note)
     dialogue.say("To correct a mistake, move the message into Junk or out of it.")
-    dialogue.say(f"To see what it does, open the console: {request.command} web")
+    whose = f" --user {shlex.quote(user)}" * bool(user)
+    dialogue.say(f"To see what it does, open the console: {request.command}{whose} web --open")

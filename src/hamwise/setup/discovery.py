@@ -94,7 +94,10 @@ def _from_user(email: str, dialogue: Dialogue) -> Server:
     scheme, _, place = answer.rpartition("://")
     if "@" in place:
         return Server([Account.parse(f"{scheme or 'imaps'}://{place}")])
-    account = Account.parse(f"{scheme or 'imaps'}://{quote(email)}@{place}")
+    try:
+        account = Account.parse(f"{scheme or 'imaps'}://{quote(email)}@{place}")
+    except UsageError:
+        raise UsageError("A server is written imap.example.org or imap.example.org:993.") from None
     return _with_either_login(
         replace(account, starttls=account.starttls or account.port in _STARTTLS_PORTS)
     )

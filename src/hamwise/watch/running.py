@@ -77,6 +77,8 @@ def keep_sorted(filter: Filter, source: Source, say: Say, complain: Say) -> None
 def preview(filter: Filter, source: Source, say: Say) -> Report:
     """A pass that changes nothing, in the mailbox or in the home."""
     with _job(filter, source, say, dry=True) as job, _stand_in(filter, source.user) as job.filter:
+        with job.memory.db:
+            job.memory.set_fact("introduced", "")  # so that every dry run lists the folders
         _patiently(job, lambda mailbox: Sorter(mailbox, job).sort(), _WAITING_WITHOUT_MEMORY)
         ham, spam, moved, to_review = (job.counts[it] for it in (HAM, SPAM, MOVED, TO_REVIEW))
         folders = list(job.folders.values())
