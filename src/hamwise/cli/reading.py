@@ -84,16 +84,17 @@ class Inputs:
         return f"{path}:{self._number}"
 
     def _tasks(self) -> list[Task]:
+        count = len(self.files)
+        if count > FILES_A_TASK:  # few of them are big, and asking each for its size would slow all
+            whole: Task = [(place, None) for place in range(count)]
+            return [whole[at : at + FILES_A_TASK] for at in range(0, count, FILES_A_TASK)]
         tasks: list[Task] = [[]]
         for place, file in enumerate(self.files):
-            # Among many files few are big, and asking each for its size would slow all.
-            if len(self.files) <= FILES_A_TASK and (parts := sections(*file)):
+            if parts := sections(*file):
                 tasks += [[(place, part)] for part in parts]
                 tasks.append([])
-                continue
-            if len(tasks[-1]) == FILES_A_TASK:
-                tasks.append([])
-            tasks[-1].append((place, None))
+            else:
+                tasks[-1].append((place, None))
         return [task for task in tasks if task]
 
 

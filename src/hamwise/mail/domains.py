@@ -10,10 +10,12 @@ import mmap
 import os
 import sys
 
+import cython
+
 from hamwise.errors import HamwiseError
 
 # A delivery asks about a few names, and searching the list for them is quicker than indexing it.
-_SEARCHES_BEFORE_INDEXING = 40
+_SEARCHES_BEFORE_INDEXING = 20
 _MOST_LABELS, _MOST_REMEMBERED = 10, 20_000
 
 #: Anybody can have an address here, so the domain says nothing of the sender.
@@ -29,28 +31,33 @@ _FREE_MAIL = frozenset([
 ])  # fmt: skip
 
 
+@cython.final
+@cython.cclass
 class _Rules:
     """The lines of the list."""
 
+    text: mmap.mmap | None
+    lines: frozenset[bytes]
+    searches: cython.int
+
     def __init__(self) -> None:
-        self._text: mmap.mmap | None = None
-        self._lines: frozenset[bytes] = frozenset()
-        self._searches = 0
+        self.lines = frozenset()
 
-    def __contains__(self, rule: bytes) -> bool:
-        if self._lines:
-            return rule in self._lines
-        if self._text is None:
+    @cython.cfunc
+    def has(self, rule: bytes) -> cython.bint:
+        if self.lines:
+            return rule in self.lines
+        if self.text is None:
             with open(list_path(), "rb") as file:
-                self._text = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        self._searches += 1
-        if self._searches > _SEARCHES_BEFORE_INDEXING:
-            self._lines = frozenset(self._text[:].split(b"\n"))
-        return self._text.find(b"\n%b\n" % rule) >= 0
+                self.text = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self.searches += 1
+        if self.searches > _SEARCHES_BEFORE_INDEXING:
+            self.lines = frozenset(self.text[:].split(b"\n"))
+        return self.text.find(b"\n%b\n" % rule) >= 0
 
 
-_rules = _Rules()
-_remembered: dict[bytes, bytes] = {}
+_rules = cython.declare(_Rules, _Rules())
+_remembered: dict[bytes, bytes] = cython.declare(dict, {})
 
 
 def list_path() -> str:
@@ -71,20 +78,21 @@ def registered(host: bytes) -> bytes:
     return domain
 
 
-def is_free_mail(domain: bytes) -> bool:
+def is_free_mail(domain: bytes) -> cython.bint:
     """`domain` is a registered one. The providers have many, such as yahoo.com and yahoo.co.jp."""
     return domain.partition(b".")[0] in _FREE_MAIL
 
 
+@cython.cfunc
 def _registered(host: bytes) -> bytes:
-    labels = host.split(b".")[-_MOST_LABELS:]
+    labels: list[bytes] = host.split(b".")[-_MOST_LABELS:]
     if labels[-1].isdigit():
         return host  # an IP address
-    written = list(map(_as_listed, labels)) if b"xn--" in host else labels
+    written = list(map(_as_listed, labels)) if host.find(b"xn--") >= 0 else labels
     # The longest rule that matches decides, and every top-level domain is a public suffix.
     for at in range(1, len(labels) - 1):
         suffix, parent = b".".join(written[at:]), b".".join(written[at + 1 :])
-        if suffix in _rules or (b"*." + parent in _rules and b"!" + suffix not in _rules):
+        if _rules.has(suffix) or (_rules.has(b"*." + parent) and not _rules.has(b"!" + suffix)):
             return b".".join(labels[at - 1 :])
     return b".".join(labels[-2:])
 

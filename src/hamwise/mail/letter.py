@@ -183,7 +183,7 @@ class Letter:
         except LZ4BlockError as error:
             raise ValueError("a packed letter is damaged") from error
         letter: Letter = Letter(b"", [], [])
-        at = 0
+        at: cython.Py_ssize_t = 0
         while at < len(flat):
             kind, end = flat[at : at + 1], at + 5 + int.from_bytes(flat[at + 1 : at + 5], "big")
             data, at = flat[at + 5 : end], end
@@ -195,10 +195,10 @@ class Letter:
                 letter.header = data
             elif kind == _ATTACHMENTS:
                 letter.attachments = data.split(b"\n")
-            elif kind in b"PHph":
-                letter.parts.append(Part(data, kind in b"Hh"))
-                letter.parts[-1].shown = kind in b"PH"
-            elif kind in b"TW":
+            elif kind in (b"P", b"H", b"p", b"h"):
+                letter.parts.append(Part(data, kind in (b"H", b"h")))
+                letter.parts[-1].shown = kind in (b"P", b"H")
+            elif kind in (b"T", b"W"):
                 letter.attached.append(Part(data, kind == b"W"))
             elif kind == _FORMER_DIGEST and len(data) == 16:
                 letter.former_digest = data

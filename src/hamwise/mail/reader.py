@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import cython
 from cython.cimports.hamwise.excerpt import Excerpt
+from cython.cimports.hamwise.mail.domains import is_free_mail, registered
 from cython.cimports.hamwise.mail.fields import readable
 from cython.cimports.hamwise.mail.heading import Heading
 
 from hamwise.mail.authentication import checks_in
 from hamwise.mail.body import Body
-from hamwise.mail.domains import is_free_mail, registered
 from hamwise.mail.fields import addresses, subject_text
 from hamwise.mail.header import telling_header, whole_header
 from hamwise.mail.letter import Letter

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import cython
+from cython.cimports.hamwise.mail.domains import is_free_mail, registered
 from cython.cimports.hamwise.mail.heading import Heading
 from cython.cimports.libc.string import memchr, memcmp
 from cython.cimports.posix.strings import strncasecmp
 
-from hamwise.mail.domains import is_free_mail, registered
 from hamwise.mail.fields import addresses
 from hamwise.signs import BITS
 
