@@ -221,6 +221,15 @@ def test_a_pasted_text_and_a_dropped_file_are_explained(page, console, taught):
     assert label_of(taught, raw) is None
 
 
+def test_try_takes_the_user_who_is_typed_over_the_one_in_its_address(page, console, taught):
+    page.goto(f"{console.url}/try?user=ada")
+    page.locator("textarea").fill("casino bonus")
+    page.get_by_label("For user").fill("bo")
+    click(page, "Explain it")
+    press(page, "Shift+S")
+    assert [label_of(taught, "casino bonus", user) for user in ("ada", "bo")] == [None, "spam"]
+
+
 def test_markup_and_right_to_left_text_stay_text_in_every_field(page, console, taught, elsewhere):
     tag, hebrew = "<img/src=x/onerror=window.ran=1>", "שלום עולם"
     bait = f"{hebrew} {tag} \u202e\u2066\x1b[2J {markup(elsewhere[0])} {'w' * 150}"
