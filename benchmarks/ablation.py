@@ -38,13 +38,14 @@ _PARTS: dict[str, Callable[[], object]] = {
     "Sender history": lambda: _without_inputs("verified_ham", "unverified_ham", "spam"),
     "The combiner's fit and uncertainty": _without_learning,
     "The allowance for corrections": lambda: _without_inputs("corrected"),
+    "The caution with new lists": lambda: setattr(decision, "_NEW_LIST", 0.0),
     "Judging the opening": lambda: setattr(decision, "_SHORTEST_WITH_AN_OPENING", inf),
     "Filing a sender after two lessons": lambda: setattr(decision, "_TIMES_JUNKED", inf),
     "The estimate of label noise": lambda: setattr(label_noise, "_OWN_ERRORS", inf),
 }
 _COLUMNS = (
     "1-ROCA%", "Ham filed / spam missed", "Modern 1-ROCA%", "Unseen good mail", "No spam taught",
-    "Corrections only", "Wrong lessons", "Under a thread", "Junked twice",
+    "Corrections only", "Wrong lessons", "Under a thread", "Junked twice", "Tiny mailbox",
 )  # fmt: skip
 
 
@@ -59,7 +60,9 @@ def measure(quick: bool) -> str:
             needed. The scenarios are those of the two sections above. "No spam taught" is the catch
             of `spam-2025`, "Wrong lessons" is 1-ROCA, "Under a thread" is the spam that stays
             caught above a quoted thread, and "Junked twice" is how much is filed of a newsletter
-            that was first taught as ham and then twice as spam."""),
+            that was first taught as ham and then twice as spam. "Tiny mailbox" is the ham filed and
+            the spam missed after 20 consecutive lessons of each, at 15 places in
+            `spamassassin`."""),
         table(["Without", *_COLUMNS], rows),
     )
 
@@ -93,6 +96,7 @@ def _row(part: str, quick: bool) -> list[str]:
     corrected = [scenarios.outcome(_run(scenarios.corrections_only, mail)) for mail in both]
     thread = disguises.above_a_quoted_thread
     kept = [_run(scenarios.kept_under_disguise, mail, only=[thread]) for mail in both]
+    whole = _mail("spamassassin", False)
     campaigns = kinds["campaigns"]
     taught = scenarios.few(both[0], 200, 100, seed=1)[0] + [(it, "ham") for it in campaigns[:100]]
     return [
@@ -106,4 +110,5 @@ def _row(part: str, quick: bool) -> list[str]:
         _roca([_run(scenarios.online, mail, wrong=1 / 20) for mail in both]),
         f"{mean(it[thread.__name__] for it in kept):.0f}",
         f"{_run(today.junked_twice, taught, campaigns[100:]):.0f}",
+        _rates([_run(scenarios.tiny_mailbox, whole[start:]) for start in range(1500, 5200, 250)]),
     ]

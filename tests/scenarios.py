@@ -97,6 +97,12 @@ def few(mail, ham, spam, seed=0):
     return lessons, rest
 
 
+def tiny_mailbox(subject, mail):
+    """The first 20 of each class, from few senders, and then the 200 ham and 100 spam after them."""
+    lessons, rest = few(mail, 20, 20)
+    return frozen(subject, lessons, few(rest, 200, 100)[0])
+
+
 def halves(mail):
     """A random half to learn, in its order, and the other half to judge."""
     chosen = set(random.Random(3).sample(range(len(mail)), len(mail) // 2))

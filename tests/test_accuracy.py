@@ -120,6 +120,13 @@ def test_no_worse_after_twenty_of_each(name):
     assert after_twenty_of_each(name).sm <= 69
 
 
+def test_a_tiny_mailbox_spares_lists_that_it_knows_only_by_their_spam():
+    mail = needs.mail("spamassassin")
+    outcomes = [run(scenarios.tiny_mailbox, mail[start:]) for start in range(1500, 5200, 250)]
+    assert mean(outcome.hm for outcome in outcomes) <= 1
+    assert mean(outcome.sm for outcome in outcomes) <= 60
+
+
 def test_with_three_ham_nothing_is_filed_and_status_says_why():
     lessons, rest = scenarios.few(needs.mail("spamassassin"), 3, 200)
     with Hamwise() as subject:

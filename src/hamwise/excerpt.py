@@ -28,6 +28,7 @@ class Excerpt:
         name: bytes = b"",
         domain: bytes = b"",
         route: bytes = b"",
+        by_list: cython.bint = False,
         signs: cython.longlong = 0,
         checks: Sequence[Check] = (),
         border_server: bytes | None = None,
@@ -50,7 +51,7 @@ class Excerpt:
         #: The sender's registered domain; at a free-mail provider, the whole address.
         self.domain = domain
         #: The list that it came through, or else the registered domain in its Message-ID.
-        self.route = route
+        self.route, self.by_list = route, by_list
         #: A bit for each of `hamwise.signs.SIGNS` that it shows.
         self.signs = signs
         #: Every check of the sender that the header tells of, from the top, forged or not.
@@ -68,8 +69,8 @@ class Excerpt:
         """All but `whole` as plain values, to send to another process."""
         return (
             self.header, self.subject, self.text, self.markup, self.sender, self.recipients,
-            self.name, self.domain, self.route, self.signs, self.checks, self.border_server,
-            self.unread,
+            self.name, self.domain, self.route, self.by_list, self.signs, self.checks,
+            self.border_server, self.unread,
         )  # fmt: skip
 
     @staticmethod

@@ -103,10 +103,7 @@ def test_receipts_that_look_like_spam_are_learnt_though_junk_is_tiny(person, in_
     assert person.lessons() == (90, in_junk)
 
 
-_NO_SAY = pytest.mark.xfail(strict=True, reason="without spam, the starter mail outweighs ham")
-
-
-@pytest.mark.parametrize("in_junk", [pytest.param(0, marks=_NO_SAY), 5])
+@pytest.mark.parametrize("in_junk", [0, 5])
 def test_more_such_receipts_then_stay(person, in_junk):
     meet_receipts(person, in_junk)
     for number in range(30, 40):
@@ -138,20 +135,10 @@ def test_a_modest_mailbox_of_real_mail_passes_and_is_then_sorted(person):
     assert len(junk.intersection(good)) <= 1
 
 
-_TOO_SURE = pytest.mark.xfail(strict=True, reason="after 20 ham, the verdict is too sure of spam")
-
-
-@pytest.mark.parametrize(
-    "most",
-    [
-        pytest.param(2, id="target", marks=_TOO_SURE),
-        pytest.param(12, id="guard against getting worse"),
-    ],
-)
-def test_a_tiny_mailbox_does_not_cost_ham_of_kinds_that_it_has_not_shown(person, most):
+def test_a_tiny_mailbox_does_not_cost_ham_of_kinds_that_it_has_not_shown(person):
     good, bad = by_class(needs.mail("spamassassin")[1500:])
     fill(person, good[:20], bad[:20])
     assert "From now on" in person.watch()
     for raw in good[20:220]:
         person.deliver(raw)
-    assert person.watch().count("Moved") <= most
+    assert person.watch().count("Moved") <= 2

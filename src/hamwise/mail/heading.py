@@ -10,10 +10,11 @@ from hamwise.mail.header import is_outside_hop
 
 _NAMES = (
     b"from", b"to", b"cc", b"subject", b"reply-to", b"message-id", b"in-reply-to", b"references",
-    b"list-id", b"x-priority", b"received-spf", b"received", b"authentication-results",
+    b"list-id", b"mailing-list", b"x-priority", b"received-spf", b"received",
+    b"authentication-results",
 )  # fmt: skip
 _SINGLE = cython.declare(cython.int, _NAMES.index(b"received"))
-_KEYS = cython.declare("unsigned long long[13]")
+_KEYS = cython.declare("unsigned long long[14]")
 for _place, _name in enumerate(_NAMES):
     _KEYS[_place] = name_key(cython.cast(bytes, _name), len(_name))
 _MOST_RESULTS = cython.declare(cython.int, 6)
@@ -48,4 +49,5 @@ class Heading:
             line = stop + 1
         self.at_border = hops < 2
         self.sender, self.to, self.cc, self.subject, self.reply_to, self.message_id = first[:6]
-        self.in_reply_to, self.references, self.list_id, self.priority, self.spf = first[6:]
+        self.in_reply_to, self.references, self.list_id, self.mailing_list = first[6:10]
+        self.priority, self.spf = first[10:]

@@ -37,6 +37,7 @@ def excerpt_of(letter: Letter) -> Excerpt:
     if sender:
         name, domain = _display_name(heading.sender), registered(sender.rpartition(b"@")[2])
         signs = signs_of(heading, name, sender, subject, body.text, body.links, _html_only(letter))
+    list_id: bytes = _first_id(heading.list_id) or heading.mailing_list.partition(b";")[0]
     checks = _checks(heading, domain if len(senders) == 1 else b"")
     return Excerpt(
         telling_header(letter.header),
@@ -47,7 +48,8 @@ def excerpt_of(letter: Letter) -> Excerpt:
         b" ".join(addresses(heading.to + b"," + heading.cc)),
         name,
         sender if is_free_mail(domain) else domain,
-        _first_id(heading.list_id) or _domain_of(_first_id(heading.message_id)),
+        list_id or _domain_of(_first_id(heading.message_id)),
+        bool(list_id),
         signs,
         checks,
         # Microsoft's servers do not name themselves, and pass mail on among them.

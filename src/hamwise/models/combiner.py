@@ -136,8 +136,10 @@ def _inputs(opinions: Opinions, inputs: cython.p_double) -> cython.void:
     new: cython.double = 1 - opinions.say
     inputs[0] = 1
     inputs[1] = opinions.model
-    # Most real spam is unlike the starter's, so being unlike it says nothing for a message.
-    inputs[2] = max(opinions.starter, 0) * (new + _STARTER_KEEPS)
+    # Most real spam is unlike the starter's, so being unlike it says nothing for a message. Being
+    # like it says little of a sender whose mail was all taught as ham.
+    known: cython.double = 1 if opinions.spam else 1 + opinions.ham
+    inputs[2] = max(opinions.starter, 0) * (new + _STARTER_KEEPS) / known
     inputs[3] = -opinions.familiar * new
     inputs[4] = log1p(opinions.ham) if opinions.verified else 0
     inputs[5] = 0 if opinions.verified else log1p(opinions.ham)

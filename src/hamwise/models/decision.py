@@ -45,6 +45,9 @@ _SHORTEST_WITH_AN_OPENING = 400
 # After this much ham and no spam, a sender's history would outweigh any opening.
 _WELL_KNOWN = 5
 _TIMES_JUNKED = 2
+# A model that has seen mailing lists mostly in spam takes their fields and footers for spam. So
+# mail from a list that has brought no ham must be surer by this; by half of it after so much ham.
+_NEW_LIST, _FEW_HAM = 3.0, 50.0
 # The sender spares the close reading of a glance that falls short by its log-odds divided by this.
 _A_UNIT_OF_MARGIN = 8.0
 # The least score of mail that the user's word settles. A few lessons in a hundred are wrong, so it
@@ -125,6 +128,8 @@ def _weigh(
         opinions.model = theirs * shared.guarded(shared.guard.margin(excerpt), opinions)
         opinions.model += own_model - _OWN_GUARD * ours
         guarded: cython.double = combiner.score(opinions)
+        if shared.senders.is_from_a_new_list(excerpt):
+            guarded = min(guarded, score) - _NEW_LIST / (1 + shared.calibration.ham / _FEW_HAM)
         if guarded < score:
             grounds.guarded = guarded
             grounds.score = min(score, max(guarded, _HELD_BACK + (score - _HELD_BACK) / 50))

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 _WAYS = cython.declare(cython.int, 4)
 _MOST = cython.declare(cython.int, 0xFFF)
 _MANY_NAMES = cython.declare(cython.int, 25)
-_DOMAIN, _ADDRESS, _NAME = range(3)
+_DOMAIN, _ADDRESS, _NAME, _LIST = range(4)
+_LIST_SPAM = cython.declare(cython.ulonglong, xxh3_64_intdigest(b"spam through any list"))
 
 
 class Senders:
@@ -43,6 +44,12 @@ class Senders:
         slot: cython.ulonglong = self.slots[at] if at >= 0 else 0
         return slot & _MOST, slot >> 12 & _MOST
 
+    def is_from_a_new_list(self, excerpt: Excerpt) -> cython.bint:
+        """Whether it came through a list that has brought no ham, while lists have brought spam."""
+        if not excerpt.by_list or self._find(_LIST_SPAM) < 0:
+            return False
+        return self._find(_key(excerpt, b"", False, _LIST)) < 0
+
     def spam_in_a_row(self, excerpt: Excerpt, verified: cython.bint) -> cython.int:
         """How many of this sender's last two lessons were spam, with no ham after them.
 
@@ -62,6 +69,8 @@ class Senders:
         if not key:
             return
         self._note(key, lesson, True)
+        if excerpt.by_list and (key := _key(excerpt, b"", False, _LIST)):
+            self._note(_LIST_SPAM if lesson.spam else key, lesson, True)
         key = _key(excerpt, excerpt.sender + excerpt.name, verified, _NAME)
         new_name: cython.bint = self._note(key, lesson, True) == 0
         # An address's count of ham is of the different names in that ham.
