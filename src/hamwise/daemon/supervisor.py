@@ -4,7 +4,6 @@ Workers are processes because a verdict spends most of its time holding the inte
 Each holds its own copy of the model and of the users' layers.
 """
 
-import ctypes
 import gc
 import os
 import resource
@@ -17,6 +16,7 @@ from typing import NoReturn
 import uvloop
 
 from hamwise.config import Settings
+from hamwise.daemon import memory
 from hamwise.daemon.access import Access
 from hamwise.daemon.listeners import Listener, listen
 from hamwise.daemon.log import say
@@ -34,7 +34,6 @@ _SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGCHLD}
 _SECONDS_BETWEEN_RESTARTS = 1.0
 _SECONDS_TO_CLOSE = 2.0
 _WORKERS_IN_150_MB = 2
-_M_ARENA_MAX = -8
 
 
 def serve(home: str, addresses: list[tuple[str, str]]) -> None:
@@ -81,9 +80,7 @@ def _tune_process() -> None:
     with suppress(ValueError, OSError):
         most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    # glibc keeps what a thread frees for that thread alone, so memory would creep up with lessons.
-    with suppress(AttributeError, OSError):
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    memory.tune()
 
 
 def _checked_settings(home: str) -> Settings:

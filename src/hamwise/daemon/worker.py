@@ -9,6 +9,7 @@ from socket import SocketType
 from time import monotonic
 
 from hamwise.config import Settings
+from hamwise.daemon import memory
 from hamwise.daemon.connection import Connection, WorkerState
 from hamwise.daemon.http import HttpConnection
 from hamwise.daemon.listeners import Listener
@@ -25,6 +26,7 @@ SECONDS_TO_FINISH = 10.0
 _KINDS = {kind.NAME: kind for kind in (SpamdConnection, MilterConnection, HttpConnection)}
 _ROUNDS_A_TURN, _CLIENTS_A_ROUND = 2, 8
 _SECONDS_BETWEEN_INSPECTIONS = 0.1
+_SECONDS_BETWEEN_TRIMS = 1.0
 _SECONDS_TO_EMPTY_THE_BACKLOG = 0.05
 # By default a rebuilding thread would keep the interpreter for 5 ms each time that it got it.
 _SECONDS_A_THREAD_KEEPS_THE_GIL = 0.0002
@@ -59,8 +61,12 @@ class Worker:
         loop.add_signal_handler(signal.SIGTERM, stop)
         loop.add_signal_handler(signal.SIGHUP, self._ask_for_reload)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM, signal.SIGHUP])
+        trim_at = 0.0
         while not self._state.stopping:
             await self._inspect(_SECONDS_BETWEEN_INSPECTIONS)
+            if monotonic() > trim_at:
+                memory.trim()
+                trim_at = monotonic() + _SECONDS_BETWEEN_TRIMS
         await asyncio.sleep(_SECONDS_TO_EMPTY_THE_BACKLOG)
         for listener in listeners:
             loop.remove_reader(listener.socket.fileno())

@@ -9,6 +9,7 @@ from time import monotonic, sleep
 
 from hamwise.errors import TemporaryError
 from hamwise.store import files
+from hamwise.store.database import AT_ONCE
 from hamwise.store.sqlite_file import TIMEOUT_SECONDS, WRITABLE, SqliteBase, SqliteFile
 
 TYPE_CHECKING = False
@@ -69,6 +70,14 @@ class Sqlite(SqliteBase):
                 raise self.damaged("it holds malformed text") from error
             except sqlite3.Error as error:
                 raise self._file.explained(error) from error
+
+    def insert(self, table: str, rows: Sequence[Sequence[object]], clause: str = "") -> None:
+        """In few sizes, since each makes a statement that is cached with its last values."""
+        done = 0
+        while left := len(rows) - done:
+            size = AT_ONCE if left >= AT_ONCE else 1 << (left.bit_length() - 1)
+            super().insert(table, rows[done : done + size], clause)
+            done += size
 
     def transaction(self) -> Sqlite:
         return self
@@ -159,6 +168,7 @@ class Sqlite(SqliteBase):
                         return handle.connection.execute(statement).fetchall()
                 finally:
                     handle.connection.execute(f"PRAGMA busy_timeout = {TIMEOUT_SECONDS * 1000}")
+                    handle.connection.execute("PRAGMA shrink_memory")  # a wipe fills the cache
             except sqlite3.Error as error:
                 raise self._file.explained(error) from error
 
