@@ -98,7 +98,7 @@ def few(mail, ham, spam, seed=0):
 
 
 def tiny_mailbox(subject, mail):
-    """The first 20 of each class, from few senders, and then the 200 ham and 100 spam after them."""
+    """The first 20 of each class, from few senders, and then the next 200 ham and 100 spam."""
     lessons, rest = few(mail, 20, 20)
     return frozen(subject, lessons, few(rest, 200, 100)[0])
 

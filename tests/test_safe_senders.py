@@ -291,6 +291,12 @@ def test_a_submission_counts_its_envelope_unless_it_is_automatic(fresh):
     assert [it.sender for it in fresh.senders.find(search="five")] == ["bcc@five.example"]
 
 
+def test_a_dot_after_the_domain_does_not_escape_a_block(home):
+    with Filter(taught(home, 40)) as filter:
+        filter.senders.block(ANN)
+        assert label(filter, f"{ANN}.", "ham") == "spam"
+
+
 def test_a_daemon_hears_of_a_block_and_of_its_removal(home):
     configure(home, "")
     with Filter(taught(home, 40), background=True) as daemon, Filter(home) as other:

@@ -142,3 +142,11 @@ def test_a_tiny_mailbox_does_not_cost_ham_of_kinds_that_it_has_not_shown(person)
     for raw in good[20:220]:
         person.deliver(raw)
     assert person.watch().count("Moved") <= 2
+
+
+def test_a_junk_folder_is_not_taken_for_a_mailbox(person):
+    fill(person, [], map(spam, range(20)))
+    for command in (["watch", "--once"], ["learn", "--mailbox"]):
+        done = needs.hamwise("--home", person.home, *command, person.path("Junk"), status=2)
+        assert b"is no inbox" in done.stderr
+    assert person.lessons() == (0, 0)

@@ -85,7 +85,7 @@ class Status:
             return problems[0]
         if not self.ready:
             return self._needs()
-        if self.never_judged:
+        if self.never_judged and not any(it.kind == "watch" for it in self.services):
             return (
                 "Some users teach but never get a verdict, so their login names may differ from "
                 "their addresses: map one to the other under [aliases] in config.toml."

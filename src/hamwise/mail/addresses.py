@@ -7,7 +7,7 @@ LONGEST_ADDRESS = 320
 
 def plain_address(name: str | bytes) -> str:
     """In small letters, and with the domain in ASCII."""
-    name = (name.decode(errors="replace") if isinstance(name, bytes) else name).lower()
+    name = (name.decode(errors="replace") if isinstance(name, bytes) else name).lower().rstrip(".")
     local, at, domain = name.rpartition("@")
     try:
         return name if domain.isascii() else local + at + domain.encode("idna").decode()
@@ -22,7 +22,7 @@ def typed_sender(typed: str) -> str:
     a whole top-level domain: that is written `*.edu`.
     """
     inside, _, after = typed.rpartition("<")[2].partition(">")
-    bare = inside.strip().lower().removeprefix("mailto:").rstrip(".")
+    bare = inside.strip().lower().removeprefix("mailto:")
     name = plain_address(bare.removeprefix("*").removeprefix("@").removeprefix("*").lstrip("."))
     local, at, domain = name.rpartition("@")
     labels = [label.replace("-", "").replace("_", "") for label in domain.split(".")]

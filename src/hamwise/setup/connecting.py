@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 from hamwise.errors import HamwiseError, MissingExtraError, UsageError
 from hamwise.filter import Filter
-from hamwise.mail.mailboxes.roles import Role, role_of
 from hamwise.setup import first_pass, saving, settings_file
 from hamwise.setup.dialogue import Dialogue
 from hamwise.setup.request import Request, is_email, saved_address
@@ -92,11 +91,7 @@ def _sign_in(typed: str, request: Request, dialogue: Dialogue) -> Login:
 def _maildir(typed: str) -> str:
     if not os.path.lexists(os.path.expanduser(typed)) and "/" not in typed:
         raise UsageError(f"No such file is here, and {typed} is not like you@example.org.")
-    parent, name = os.path.split(root := root_of(typed))
-    # As an inbox, the spam that lies there would be learnt as good mail.
-    if role_of(name) in (Role.JUNK, Role.TRASH):
-        raise UsageError(f"{root} is no inbox: give the whole Maildir, which may be {parent}.")
-    return root
+    return root_of(typed)
 
 
 def _can_start(service: Service, dialogue: Dialogue) -> bool:

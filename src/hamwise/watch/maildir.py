@@ -11,7 +11,7 @@ from typing import BinaryIO, TypeVar
 
 from xxhash import xxh3_64_hexdigest
 
-from hamwise.errors import HamwiseError, describe
+from hamwise.errors import HamwiseError, UsageError, describe
 from hamwise.mail.letter import Letter
 from hamwise.mail.mailboxes.roles import Folder, Role, encoded, path_of, role_of
 from hamwise.mail.skimmer import skim, skim_file
@@ -194,7 +194,9 @@ def root_of(path: str) -> str:
     parent, name = os.path.split(root)
     if name.lower() == "inbox" and not _has_junk(root) and _has_junk(parent):
         return parent
-    _inbox_of(root)
+    # As an inbox, the spam that lies there would be learnt as good mail.
+    if not _inbox_of(root) and role_of(name) in (Role.JUNK, Role.TRASH):
+        raise UsageError(f"{root} is no inbox: give the whole Maildir, which may be {parent}.")
     return root
 
 
