@@ -44,8 +44,8 @@ def measure(quick: bool, images: Path) -> str:
             whole corpus, first messages included. 1-ROCA is how often a ham outranks a spam;
             lower is better, and the best is in bold. hamwise has its default settings, and its
             unsure counts as not filed. It files nothing before it knows ten ham, and `spamassassin`
-            opens with a third of its spam and hardly any ham; the next section gives the rates
-            once it has started. {_CAVEAT}, not their rules and network tests."""),
+            opens with a third of its spam and hardly any ham; ["Hard lessons"](#verdicts) gives the
+            rates once it has started. {_CAVEAT}, not their rules and network tests."""),
         table(["Corpus", _US, *versions.values()], [_row(*each) for each in figures.items()]),
         table(["1-ROCA of hamwise", "Measured", "Target", "Met"], _targets(figures)),
         paragraph("""
@@ -104,7 +104,7 @@ def _targets(figures: Figures) -> list[list[str]]:
         ("Enron sets, as a share of the best peer's: the worst", max(enron), 0.3),
     ]
     if "spamassassin" in figures:
-        wanted.insert(0, ("`spamassassin`, in percent", _roca(figures["spamassassin"][_US]), 0.06))
+        wanted.insert(0, ("`spamassassin`, in percent", _roca(figures["spamassassin"][_US]), 0.045))
     if "turkish" in figures:
         wanted.append(("`turkish`, as a share of the best peer's", shares["turkish"], 0.75))
     return [

@@ -54,13 +54,14 @@ def measure(quick: bool) -> str:
             table(_HEADINGS, bench.classifying()),
             "### One message",
             paragraph("""
-                A process a message, as at delivery, in the same home. Each run takes another
-                message that was not learnt."""),
+                A process a message, as at delivery, in the same home, with the history on. Each run
+                takes another message that was not learnt."""),
             table(_HEADINGS, bench.one_message()),
             "### Learning",
             paragraph("""
-                Both cores are free to use. A correction and a forgetting are timed together with
-                the next verdict, so that no rebuilding is left out."""),
+                Both cores are free to use, unless the row says otherwise. A correction and a
+                forgetting are timed together with the next verdict, so that no rebuilding is left
+                out."""),
             table(_HEADINGS, bench.learning()),
             "### The papers' models",
             paragraph("`classify` on one core, after the same lessons, with default settings."),
@@ -93,10 +94,10 @@ class _Bench:
         self.home = self._taught("cascade")
 
     def classifying(self) -> Iterator[Row]:
-        for name, mail in (("Old mail", self.old), ("Modern mail", self.modern)):
+        for name, mail, least in (("Old mail", self.old, 4), ("Modern mail", self.modern, 7)):
             ours = partial(_classify, self.home, mail)
             with on_cores(1):
-                yield self._faster(name, ours, "bogofilter", self._bogofilter(mail), 4, mail)
+                yield self._faster(name, ours, "bogofilter", self._bogofilter(mail), least, mail)
                 cat: Command = ["find", *mail.folders, "-type", "f", "-exec", "cat", "{}", "+"]
                 yield self._longer(name, ours, "`cat`", partial(timed, cat, keep=False))
             with on_cores(2):
@@ -111,7 +112,7 @@ class _Bench:
         passes = hamwise(self.home, "filter")
         for name, mail in (("old", self.once), ("modern", self.modern)):
             ours = self._each(mail, partial(timed, passes))
-            yield self._longer(f"`filter`, {name} mail", ours, *python, 3, self.short_pairs)
+            yield self._longer(f"`filter`, {name} mail", ours, *python, 3.5, self.short_pairs)
         ours = self._each(self.once, partial(timed, passes))
         theirs = self._each(self.once, partial(timed, [*command(self.words), "-p", "-e"]))
         yield self._longer("`filter`, old mail", ours, "bogofilter", theirs, None, self.short_pairs)
@@ -124,6 +125,8 @@ class _Bench:
         ours, theirs = (partial(job, fresh, self.whole) for job in (_learns, _bogofilter_learns))
         name = f"`learn`, {len(self.whole):,} old messages"
         yield self._faster(name, ours, "bogofilter", theirs, 2, self.whole)
+        with on_cores(1):
+            yield self._faster(f"{name}, one core", ours, "bogofilter", theirs, 1, self.whole)
         full = self.folder / "full"
         _learns(full, self.many)
         verdict = partial(timed, hamwise(full, "classify", self.modern.paths[0]))
@@ -147,7 +150,7 @@ class _Bench:
         peer, once = self._bogofilter(self.once), self.once
         with on_cores(1):
             yield self._longer("`cgp`, old mail", cgp, "`cascade`", cascade, 1)
-            yield self._longer("`cpr`, old mail", cpr, "`cgp`", cgp, 1.5)
+            yield self._longer("`cpr`, old mail", cpr, "`cgp`", cgp, 1.4)
             yield self._faster("`esp`, old mail, not copied", esp, "bogofilter", peer, None, once)
             yield self._faster("`ppm`, old mail, not copied", ppm, "bogofilter", peer, 1 / 5, once)
             yield self._faster("`ctw`, old mail, not copied", ctw, "`ppm`", ppm, 1 / 3, once)

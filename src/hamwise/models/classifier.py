@@ -30,7 +30,7 @@ _MOST_FAMILIAR = cython.declare(cython.double, 0.8)
 # The starter opinion could not change the verdict on mail that the model puts below about this.
 _BEYOND_THE_STARTER = cython.declare(cython.double, -0.35)
 # The starter opinion's margin from which a message counts as like its spam.
-_LIKE_STARTER_SPAM = cython.declare(cython.double, -0.13)
+_LIKE_STARTER_SPAM = cython.declare(cython.double, -0.15)
 # The guard's margin is read in place of the model's after this. It lets mail be filed from about 0,
 # and a little sooner if the starter opinion agrees.
 _GUARD_SLOPE, _GUARD_OFFSET, _GUARD_STARTER = 1.25, 0.41, 0.2
