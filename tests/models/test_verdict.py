@@ -198,6 +198,19 @@ def test_the_last_word_on_a_sender_outlasts_other_lessons(user, labels, later):
         assert (filter.classify(issue(110), user).label == "spam") == labels.endswith("spam")
 
 
+@pytest.mark.parametrize(("junked", "filed"), [("mx.home.example", True), ("forger.test", False)])
+def test_a_user_can_junk_a_sender_that_the_shared_server_verifies(junked, filed):
+    def issue(number, server="mx.home.example"):
+        fields = results(server, "dkim=pass header.d=club.example")
+        return message("ham", number, None, "news@club.example", fields)
+
+    with Filter.scratch() as filter:
+        filter.learn_many([*lessons(20), *((issue(n), "ham") for n in range(100, 110))])
+        filter.learn_many(((issue(n, junked), "spam") for n in (200, 201)), "ann")
+        assert (filter.classify(issue(300), "ann").label == "spam") == filed
+        assert filter.classify(issue(300), "bob").label == "ham"
+
+
 def test_a_forum_is_not_condemned_by_two_of_its_members():
     def post(label, number):
         raw = message(label, number, sender=f"Member {number} <all@forum.example>")

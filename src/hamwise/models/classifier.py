@@ -10,7 +10,7 @@ from cython.cimports.hamwise.models.linear.grams import Grams
 from cython.cimports.hamwise.models.senders import Senders
 
 from hamwise.models.linear.features import WORDS_ONLY, features_of
-from hamwise.models.servers import Servers, outcome
+from hamwise.models.servers import Servers, is_passed_on_top, outcome
 from hamwise.signs import BITS
 from hamwise.verdict import LESSONS_NEEDED
 
@@ -105,6 +105,9 @@ class Classifier:
                 opinions.corrected = 0  # or the fit would cancel it
                 self.combiner.learn(opinions, lesson.spam)
         self.senders.learn(lesson, checked[0])
+        # The server may be known later, or to the shared classifier alone.
+        if not checked[0] and is_passed_on_top(excerpt.checks):
+            self.senders.learn(lesson, True)
         if not lesson.spam:
             self.servers.learn(excerpt)
         calibration.count(lesson.spam)

@@ -129,6 +129,9 @@ def _key(
     recipients: bytes = excerpt.recipients
     if not sender or (not verified and strstr(recipients, sender) and sender in recipients.split()):
         return 0
-    route: bytes = b"" if verified else excerpt.route
+    route: bytes = excerpt.route
+    if verified:
+        # Only the end of the server's name, since a provider has many servers.
+        route = b".".join(excerpt.checks[0][0].split(b".")[-2:])
     key: cython.ulonglong = xxh3_64_intdigest(b" ".join((name, route)), 2 * kind + verified)
     return key

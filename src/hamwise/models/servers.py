@@ -60,6 +60,11 @@ class Servers:
         }
 
 
+def is_passed_on_top(checks: Sequence[Check]) -> bool:
+    """Whether the sender would be verified if the topmost server were the user's own."""
+    return bool(checks) and outcome(checks, {xxh3_64_intdigest(checks[0][0]): _ANY_METHOD})[0]
+
+
 def outcome(checks: Sequence[Check], own: dict[int, int]) -> Outcome:
     """What came of the checks of a sender at the user's own servers.
 
