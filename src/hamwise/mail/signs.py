@@ -11,12 +11,9 @@ from cython.cimports.posix.strings import strncasecmp
 from hamwise.mail.fields import addresses
 from hamwise.signs import BITS
 
-# The old generic ones, and those of countries where a domain is not given away.
-_USUAL_ENDINGS = frozenset(
-    b"com org net edu gov mil int io dev app ai eu example ae ar at au be bg br ca ch cl cn cz de"
-    b" dk ee es fi fr gr hk hr hu ie il in is it jp kr lt lu lv mx nl no nz pl pt ro ru se sg si"
-    b" sk tr tw ua uk za".split()
-)
+# The old generic endings are usual, and so is a country's unless its domains were given away.
+_USUAL_ENDINGS = frozenset(b"com org net edu gov mil int dev app example".split())
+_ODD_COUNTRIES = frozenset(b"cc cf ga gq ml pw su tk ws".split())
 _LONG_TEXT, _HARDLY_ANY_TEXT, _MANY_LINKS = 1500, 40, 8
 _SEARCHED = cython.declare(cython.Py_ssize_t, 4000)
 _MOST_LINKS = cython.declare(cython.int, 32)
@@ -78,7 +75,8 @@ def signs_of(
 @cython.cfunc
 def _is_odd(domain: bytes) -> cython.bint:
     _, dot, ending = domain.rpartition(b".")
-    return bool(dot) and ending not in _USUAL_ENDINGS
+    odd = ending in _ODD_COUNTRIES if len(ending) == 2 else ending not in _USUAL_ENDINGS
+    return bool(dot) and odd
 
 
 @cython.cfunc
