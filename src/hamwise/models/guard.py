@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import cython
 
-from hamwise.models.linear.features import features_of, has_header
+from hamwise.models.linear.features import SUBJECT, features_of, has_header
 from hamwise.models.linear.svm import Svm, step
 
 TYPE_CHECKING = False
@@ -56,7 +56,7 @@ class Guard:
         prose, grams = features_of(excerpt)
         fewest = _SHORTEST_OPENING if self.judges_header(excerpt) else _SHORTEST_BARE_OPENING
         size = grams.opening_above(self.svm.weights, _OPENING_MARGIN, prose, fewest)
-        return max(size - len(excerpt.subject), 1) if size else 0
+        return max(size - len(SUBJECT.of(excerpt)), 1) if size else 0
 
     def learn(self, lesson: Lesson) -> float:
         margin = self.margin(lesson.excerpt)

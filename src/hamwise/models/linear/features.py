@@ -19,7 +19,8 @@ PROSE = Sample(("subject", 200, 0), ("text", 1500, 1200), fold=skeleton)
 _HEADER = cython.declare(Sample, Sample(("header", 1200, 0)))
 _MARKUP = cython.declare(Sample, Sample(("markup", 800, 0)))
 # The subject again, with its capitals.
-_SUBJECT = cython.declare(Sample, Sample(("subject", 200, 0), fold=unmask))
+SUBJECT = Sample(("subject", 200, 0), fold=unmask)
+_SUBJECT = cython.declare(Sample, SUBJECT)
 _SHARES = (1.0, 1.0, 0.5, 0.15)
 # A header of a few fields, or a few tags, must not weigh as much as whole ones.
 _FEWEST = (50, 300, 200, 50)
