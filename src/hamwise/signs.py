@@ -6,7 +6,7 @@
 
 #: Each sign's name, its weight in log-odds before any lesson, and how it is said.
 SIGNS = (
-    ("domain_in_text", -1.9, "The text names the sender's own domain, {domain}."),
+    ("domain_in_text", -1.9, "The text has the name of the sender's own domain, {domain}."),
     ("name_fits_domain", -0.7, "The sender's name, {name}, fits its domain, {domain}."),
     ("name_fits_address", -1.1, "The sender's name, {name}, fits its address."),
     ("links_home", -1.3, "It links to the sender's own domain, {domain}."),

@@ -84,7 +84,7 @@ def outcome(checks: Sequence[Check], own: dict[int, int]) -> Outcome:
         forged = result == b"pass" and trusted and not trusted & _METHODS[method]
         if name in (server, _UNNAMED_SPF) and not forged:
             results.setdefault(method, result)
-    if results.get(b"dmarc") == b"fail":
+    if (server, b"dmarc", b"fail") in checks:  # wherever it stands, since nobody forges that
         return False, "DMARC", bool(trusted)
     # Forwarding breaks SPF and lists break DKIM, so a pass for the sender's domain excuses both.
     if b"pass" in results.values():
