@@ -6,4 +6,5 @@ cdef class Excerpt:
     cdef public bint by_list
     cdef public long long signs
     cdef public object checks, border_server, whole, features
+    cdef public bytes attached
     cdef public str unread

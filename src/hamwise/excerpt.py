@@ -33,6 +33,7 @@ class Excerpt:
         checks: Sequence[Check] = (),
         border_server: bytes | None = None,
         unread: str = "",
+        attached: bytes = b"",
         whole: Callable[[], bytes] = bytes,
     ) -> None:
         #: The fields that say something of the writer, a `name: value` line each.
@@ -60,6 +61,8 @@ class Excerpt:
         self.border_server = border_server
         #: What holds content that could not be read, such as "a PDF file".
         self.unread = unread
+        #: The start of its attachments, if that is to be judged apart from the text too.
+        self.attached = attached
         #: Makes the compression paper's text: the whole header, a blank line, every text part.
         self.whole = whole
         #: What `models.linear.features` has made of it, if anything.
@@ -70,7 +73,7 @@ class Excerpt:
         return (
             self.header, self.subject, self.text, self.markup, self.sender, self.recipients,
             self.name, self.domain, self.route, self.by_list, self.signs, self.checks,
-            self.border_server, self.unread,
+            self.border_server, self.unread, self.attached,
         )  # fmt: skip
 
     @staticmethod

@@ -56,8 +56,17 @@ def body_of(raw):
         ),
         ("application/ics", "a", INVITATION, "Prize claim, now please Here"),
         ("text/csv", "a.csv", "not,read", ""),
+        ("text/markdown", "a", "prize", "prize"),
+        ("application/octet-stream", "a" * 300 + ".html.", "<p>prize", "prize"),
+        ("image/svg+xml", "a.svgz", b"\x1f\x8b\x08packed", ""),
+        (
+            "image/svg+xml",
+            "a",
+            "<svg viewBox='0 0 20 9'><text font-size=2><tspan>a</tspan><tspan y=5>prize</tspan>",
+            "a prize",
+        ),
     ],
-    ids=range(7),
+    ids=range(11),
 )
 def test_the_text_of_an_attachment_follows_the_body(kind, name, content, text):
     assert body_of(with_attached("See.", (kind, name, content))).text.decode() == (
@@ -88,6 +97,25 @@ def test_a_big_attachment_does_not_outweigh_the_body():
         for size in (0, 300, len(salt)):
             salted = with_attached(PITCH, ("text/plain", "a", salt[:size]))
             assert filter.classify(salted).label == "spam"
+
+
+def test_a_strangers_cover_note_does_not_vouch_for_a_long_pitch():
+    note = (
+        "Hello Robin, I hope that you are well. Please find attached the document that we spoke "
+        "about, and let me know if you have any questions. Kind regards, Petra. "
+    )
+    examples = sorted(REPOSITORY.glob("examples/*am/*.eml"))
+    minutes = Body(skim(examples[0].read_bytes())).text * 9
+
+    def sent(body, text):
+        return with_attached(body, ("text/plain", "a", text)).replace(b"Action required", b"Notes")
+
+    with Filter.scratch() as filter:
+        filter.learn_many((path.read_bytes(), path.parent.name) for path in examples)
+        for body in (note, note * 4):
+            assert filter.classify(sent(body, minutes)).label == "ham"
+            verdict = filter.classify(sent(body, PITCH * 4))
+            assert verdict.label == "unsure" and "attached" in verdict.why()[0]
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,6 @@ import pytest
 from needs import REPOSITORY, hamwise
 
 EXAMPLES = REPOSITORY / "examples"
-#: Those that test the verdict's rules or the settings, and not reading.
-ELSEWHERE = ("fake-reply", "forged-in-reply-to", "never-spam")
 
 
 def check_text(path, wanted):
@@ -41,11 +39,8 @@ def more_cases(tmp_path_factory):
     with tarfile.open(packed) as archive:
         archive.extractall(folder, filter="data")
     expected = json.loads((folder / "more-cases/expected.json").read_text())
-    return {
-        folder / "more-cases" / name: wanted
-        for name, wanted in expected.items()
-        if not name.startswith(ELSEWHERE)
-    }
+    assert len(expected) == 28
+    return {folder / "more-cases" / name: wanted for name, wanted in expected.items()}
 
 
 def is_refused(path):
@@ -58,11 +53,19 @@ def test_pitches_are_read_and_salt_is_not(more_cases):
             check_text(path / wanted.get("message", ""), wanted)
 
 
-def test_dressed_up_pitches_are_spam(more_cases, home):
+def test_each_verdict_is_an_allowed_one(more_cases, home):
     hamwise("--home", home, "learn", "--ham", EXAMPLES / "ham", "--spam", EXAMPLES / "spam")
-    paths = [path for path, wanted in more_cases.items() if "verdict" in wanted]
-    lines = hamwise("--home", home, "classify", *paths).stdout.splitlines()
-    assert [line.split()[0] for line in lines] == [b"spam"] * len(paths) != []
+    judged = {path: wanted for path, wanted in more_cases.items() if "verdict" in wanted}
+    assert len(judged) == 5
+    for path, wanted in judged.items():
+        is_config = "as_config_for" in wanted
+        (home / "config.toml").write_bytes(path.read_bytes() if is_config else b"")
+        mail = EXAMPLES / wanted["as_config_for"] if is_config else path
+        done = hamwise("--home", home, "classify", mail, status=None if is_config else 0)
+        if done.returncode:
+            assert re.search(wanted["or_refusal_says"], done.stderr.decode()) and not done.stdout
+        else:
+            assert done.stdout.split()[0].decode() in wanted["verdict"], path
 
 
 def test_mailboxes_teach_their_ham_or_are_refused_by_name(more_cases, tmp_path):

@@ -27,6 +27,14 @@ def visible(page):
         '<div style="color:transparent">word',
         '<div style="color:rgb(254, 254, 254)">word',
         '<font color="#FFF">word',
+        '<div style="color:hwb(0 100% 0%)">word<p style="color:oklch(.5 .1 20 / 0)">word',
+        '<div style="color:lab(100 0 0)">word<p style="color:color(srgb 1 1 1)">word',
+        '<div style="color:#fff;background:initial;text-shadow:initial">word',
+        '<div style="color:#fff;background-color:initial;-webkit-text-stroke-width:0px">word',
+        '<div style="max-block-size:0;overflow:overlay">word',
+        '<div style="margin-inline-start:-9999px">word',
+        '<div style="transform:rotateY(1.5708rad)">word',
+        '<div style="display:table-column">word',
         "<table bgcolor=black><tr><td>word",
         "<p hidden>word",
         "<style>/* a */ .a, #b {display:none}</style><p class='x a'>word<p id=b>word",
@@ -62,6 +70,9 @@ def test_hidden_text_is_dropped(page):
         '<div style="display:none;display:block">word',
         '<div style="display:block!important;display:none">word',
         '<div style="display:nonesuch">word',
+        '<div style="color:transparent;-webkit-text-stroke:1px red">word',
+        '<div style="color:#fff;text-shadow:0 0 2px #000">word',
+        '<div style="color:oklch(.5 .1 20)">word',
         '<div style="/*;display:none;*/">word',
         "<div style=\"font-family:'a;display:none;'\">word",
         '<div style="" style="display:none">word',
@@ -149,6 +160,12 @@ def test_each_layout_of_responsive_mail_keeps_its_text():
     <div class=wide style="font:14px/20px a">wide</div>
     <div class=narrow style="font-size:14px">narrow</div>"""
     assert visible(page) == "wide narrow"
+
+
+@pytest.mark.parametrize("mark", "\u093e\ufb1e\U00011438\U0001da44\U0001e8d2")
+def test_marks_of_any_script_are_dropped_from_latin_letters(mark):
+    own = "नमस्ते हिन्दी \U0001e922\U0001e944"
+    assert visible(f"wo{mark}rd{mark} {own}") == f"word {own}"
 
 
 def test_links_and_tags_are_kept_beside_the_text():

@@ -9,6 +9,7 @@ from letters import mbox, message
 from hamwise.errors import HamwiseError
 from hamwise.mail.mailboxes import mbox as splitting
 from hamwise.mail.mailboxes.messages import NO_HEADER, NOT_TEXT, messages
+from hamwise.mail.mailboxes.roles import role_of
 from hamwise.mail.skimmer import skim
 
 MAIL = [
@@ -136,3 +137,10 @@ def test_files_that_are_no_mail_are_doubted(tmp_path):
 def test_a_gzip_file_that_is_cut_short_is_reported(tmp_path):
     with pytest.raises(HamwiseError, match="cut short"):
         found(write(tmp_path, {"box.gz": gzip.compress(BOX)[:-20]}))
+
+
+def test_junk_and_trash_are_known_however_their_parent_is_joined_on():
+    bad = ["INBOX-Papierkorb", "INBOX_Corbeille", "[Gmail]Bin", "[Gmail] Bin", "Papierkorb-1"]
+    bad += ["Spam2025", "Quarantäne", "Correo electrónico no deseado"]
+    good = ["INBOX", "INBOX-Robin", "[Gmail] All Mail", "Family Bin", "Archive-1"]
+    assert [name for name in bad + good if role_of(name).may_hold_spam] == bad

@@ -27,11 +27,14 @@ def explain(judge: Judge, letter: Letter, user: str) -> Explanation:
         notes.append(f"Every verdict is unsure until it has learnt {LESSONS_NEEDED} good messages.")
     if excerpt.unread:
         notes.append(f"Its body could not be read: the content is in {excerpt.unread}.")
+    text = excerpt.text
+    if not text.endswith(excerpt.attached):
+        text += b" " + excerpt.attached
     return Explanation(
         verdict,
         str(judge.models.kind.spec),
         excerpt.subject.decode(errors="replace"),
-        excerpt.text.decode(errors="replace"),
+        text.decode(errors="replace"),
         passages(weighed),
         dict(evidence.figures),
         evidence.second_opinion,

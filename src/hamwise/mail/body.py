@@ -9,8 +9,8 @@ from hamwise.text.tidy import tidy
 
 # A body of fewer bytes than this says no more than "see the attached".
 _COVER_NOTE = cython.declare(cython.Py_ssize_t, 100)
-# The bytes of attachments' text that are read beside a cover note, and beside any other body.
-_BESIDE_A_NOTE, _BESIDE_A_BODY = 1200, 400
+# The bytes of attachments' text that are read, and the most that join a longer body's text.
+_ATTACHED, _BESIDE_A_BODY = 1200, 400
 
 
 @cython.final
@@ -18,6 +18,8 @@ _BESIDE_A_NOTE, _BESIDE_A_BODY = 1200, 400
 class Body:
     #: As a mail program shows it, with white space collapsed; then the start of its attachments.
     text: bytes = cython.declare(bytes, visibility="readonly")
+    #: The start of its attachments, if the body is more than a cover note. It is judged apart.
+    attached: bytes = cython.declare(bytes, visibility="readonly")
     #: What it holds beside its words: attachments' names, links and HTML tags, a line each.
     markup: bytes = cython.declare(bytes, visibility="readonly")
     #: The targets of its HTML links and pictures, with white space between them.
@@ -35,8 +37,12 @@ class Body:
             texts.append(text)
         self.text = tidy(b"\n".join(texts))
         attachments: list[bytes] = letter.attachments
-        if attachments:
-            self.text = _with_attached(self.text, letter, links)
+        self.attached = b""
+        if attachments and (attached := _attached(self.text, letter, links)):
+            if len(self.text) >= _COVER_NOTE:
+                self.attached = attached
+            if not self.attached or len(attached) <= min(len(self.text) + 80, _BESIDE_A_BODY):
+                self.text = (self.text + b" " + attached).lstrip()
         self.links = b" ".join(links)
         self.markup = _markup(attachments, links, tags)
         if len(self.text) < _COVER_NOTE:
@@ -62,8 +68,8 @@ def _split_html(text: bytes) -> tuple[bytes, bytes, bytes]:
 
 
 @cython.cfunc
-def _with_attached(body: bytes, letter: Letter, links: list[bytes]) -> bytes:
-    """The body, and as much of its attachments as cannot outweigh it. Their links are added."""
+def _attached(body: bytes, letter: Letter, links: list[bytes]) -> bytes:
+    """The start of each attachment that is read. Their links are added."""
     texts: list[bytes] = []
     sources: list[bytes] = []
     for part, source in letter.attached_texts():
@@ -73,24 +79,12 @@ def _with_attached(body: bytes, letter: Letter, links: list[bytes]) -> bytes:
         text = tidy(b"\n".join(_shown(source, part.html, body, links)))
         if text and text not in texts:
             texts.append(text)
-    if not texts:
-        return body
-    room = _room(len(body), sum(map(len, texts)))
-    kept = [body]
+    room = _ATTACHED
+    kept = []
     for place, text in enumerate(sorted(texts, key=len)):  # what one leaves over, the next may use
         kept.append(text[: room // (len(texts) - place)].decode("utf-8", "ignore").encode())
         room -= len(kept[-1])
     return tidy(b" ".join(kept))
-
-
-@cython.cfunc
-def _room(body: int, attached: int) -> int:
-    """A short attachment may be the whole pitch. The start of a long one would only dilute it."""
-    if body < _COVER_NOTE:
-        return _BESIDE_A_NOTE
-    return (
-        attached if attached <= min(body + 80, _BESIDE_A_BODY) else min(body // 4, _BESIDE_A_BODY)
-    )
 
 
 @cython.cfunc

@@ -57,6 +57,7 @@ def excerpt_of(letter: Letter) -> Excerpt:
         if checks and heading.results and (heading.at_border or not checks[0][0])
         else None,
         body.unread,
+        body.attached,
         lambda: _whole(letter),
     )
 

@@ -152,7 +152,10 @@ class Structure:
     def _enter_attachment(self, content_type: bytes, name: bytes) -> int:
         if len(self.attachments) >= _MOST_ATTACHMENTS:
             return SKIP_BODY
-        self.attachments.append(readable((content_type + b" " + name[:200]).strip()))
+        if len(name) > 200:  # its ending says what it is
+            name = readable(name)
+            name = name[:-20][:180] + name[-20:]
+        self.attachments.append(readable((content_type + b" " + name).strip()))
         kind = kind_of(self.attachments[-1])
         if kind not in _ATTACHED_LIMITS or len(self.attached) >= _MOST_ATTACHED:
             return SKIP_BODY

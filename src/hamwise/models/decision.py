@@ -17,6 +17,7 @@ from cython.cimports.hamwise.models.combiner import Combiner, Opinions
 from cython.cimports.libc.math import log
 
 from hamwise.models.grounds import (
+    ATTACHED,
     GUARDED,
     JUNKED,
     OPENING,
@@ -78,6 +79,8 @@ def decide(
         grounds: Grounds = _weigh(excerpt, shared, own, checked, min(threshold, _HELD_BACK))
         if shared.guard:
             grounds = _by_opening(excerpt, shared, own, checked, grounds)
+            if excerpt.attached and grounds.score < SURELY_HAM and not grounds.opinions.ham:
+                _by_attachment(excerpt, shared, own, checked, grounds)
             _by_the_users_word(excerpt, shared, own, grounds)
         label = (
             SPAM if grounds.guarded > threshold else HAM if grounds.score < SURELY_HAM else UNSURE
@@ -178,6 +181,18 @@ def _by_opening(
     grounds.score = grounds.guarded = score
     grounds.margin, grounds.lean, grounds.rule = whole.margin, whole.lean, OPENING
     return grounds
+
+
+@cython.cfunc
+def _by_attachment(
+    excerpt: Excerpt, shared: Classifier, own: Classifier | None, checked: Outcome, grounds: Grounds
+) -> cython.int:
+    """A stranger's polite note does not vouch for a pitch, nor does an attachment condemn it."""
+    alone: Excerpt = Excerpt.unpack(excerpt.packed(), excerpt.whole)
+    alone.text = excerpt.attached
+    if _weigh(alone, shared, own, checked, _HELD_BACK).guarded > log(HAM_COST):
+        grounds.score, grounds.rule = SURELY_HAM, ATTACHED
+    return 0
 
 
 @cython.cfunc

@@ -15,6 +15,7 @@ OPENING = "It opens like spam, whatever follows."
 JUNKED = "This sender's last two messages were taught as spam."
 SAME_AS_SPAM = "You taught nearly the same text as spam."
 SAME_AS_HAM = "You taught nearly the same text as good mail."
+ATTACHED = "What is attached to it is like spam."
 UNREAD = "It has too little text that can be read to be sure that it is good."
 
 _NO_REASON = "Nothing in it points clearly to spam or to good mail."

@@ -42,7 +42,7 @@ def _is_mark(code: cython.uint) -> cython.bint:
     if not 0x300 <= code < 0x20000:
         return False
     if not _marks[code]:
-        _marks[code] = 1 + (category(chr(code)) in ("Mn", "Me"))
+        _marks[code] = 1 + (category(chr(code)) in ("Mn", "Mc", "Me"))
     found: cython.bint = _marks[code] == 2
     return found
 
@@ -50,7 +50,9 @@ def _is_mark(code: cython.uint) -> cython.bint:
 @cython.cfunc
 def _has_own_marks(code: cython.uint) -> cython.bint:
     """The scripts from Hebrew to those of East Asia, but not Latin, its look-alikes or symbols."""
-    return 0x590 <= code < 0x1D00 or 0x2D30 <= code < 0xFF00 or 0x10000 <= code < 0x1D000
+    if code >= 0x10000:
+        return code < 0x1D000 or 0x1E000 <= code < 0x1F000
+    return 0x590 <= code < 0x1D00 or 0x2D30 <= code < 0xFF00
 
 
 @cython.cfunc

@@ -118,6 +118,8 @@ def _may_be_stray(code: cython.uint, out: cython.p_uchar, size: cython.Py_ssize_
         return True
     if 0x1DC0 <= code < 0x1E00 or 0x20D0 <= code < 0x2100 or 0xFE20 <= code < 0xFE30:
         return True
+    if code == 0xFB1E or 0x101FD <= code < 0x1D400 or 0x1DA00 <= code < 0x1F000:
+        return True
     if not (0x590 <= code < 0x1D00 or 0x2CEF <= code < 0x309B or 0xA66F <= code < 0xAC00):
         return False
     back: cython.Py_ssize_t = 1

@@ -10,6 +10,7 @@ from cython.cimports.hamwise.mail.html.colours import (
     NO_COLOUR,
     TRANSPARENT,
     UNKNOWN,
+    WHITE,
 )
 from cython.cimports.hamwise.mail.html.tokens import (
     END,
@@ -83,7 +84,9 @@ def colour_of(token: cython.pointer[Token]) -> cython.int:
     if token[0].kind == HASH:
         return _hexadecimal(cython.cast(cython.p_const_uchar, token[0].word), strlen(token[0].word))
     if token[0].kind == FUNCTION:
-        return _computed(token) if is_among(token, b" rgb rgba hsl hsla ") else UNKNOWN
+        if is_among(token, b" rgb rgba hsl hsla "):
+            return _computed(token)
+        return _extreme(token) if is_among(token, b" hwb lab lch oklab oklch color ") else UNKNOWN
     if size == 6 and _hexadecimal(token[0].start, 6) != NO_COLOUR:  # old pages leave out the `#`
         return _hexadecimal(token[0].start, 6)
     if token[0].kind != WORD or not token[0].word[0]:
@@ -171,6 +174,35 @@ def _computed(function: cython.pointer[Token]) -> cython.int:
         level: cython.double = _hsl_channel(values, count) if is_hsl else values[count]
         colour = colour << 8 | cython.cast(cython.int, 255 * level + 0.5)
     return colour
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _extreme(function: cython.pointer[Token]) -> cython.int:
+    """Of the other colour spaces, only white and transparent are worked out."""
+    values = cython.declare("double[4]", [0, 0, 0, 1])
+    count: cython.int = 0
+    whole: cython.double = 100 if is_among(function, b" hwb lab lch ") else 1
+    token = cython.declare(Token[1])
+    if first(token, function[0].inside, function[0].inside_end) == WORD:
+        advance(token)  # `color()` opens with the name of its space
+    while token[0].kind != END:
+        if token[0].kind == NUMBER and count < 4:
+            percent: cython.bint = token[0].unit == PERCENT
+            values[count] = token[0].number / (100 if percent else 1 if count == 3 else whole)
+            count += 1
+        elif not is_word(token, b"/"):
+            return UNKNOWN
+        advance(token)
+    white: cython.bint = values[0] > 0.99 and fabs(values[1]) < 0.01
+    if is_word(function, b"hwb"):
+        white = values[1] > 0.99 and values[2] < 0.01
+    elif is_word(function, b"color"):
+        white = min(values[0], values[1], values[2]) > 0.99
+    elif is_among(function, b" lab oklab "):
+        white &= fabs(values[2]) < 0.01
+    return TRANSPARENT if values[3] < 0.02 else WHITE if white and values[3] >= 1 else UNKNOWN
 
 
 @cython.cfunc

@@ -65,6 +65,7 @@ from cython.cimports.libc.string import memset
 _LEAST_CONTRAST = cython.declare(cython.int, 12)
 _LEAST_OPACITY = cython.declare(cython.int, 50)
 _LEAST_SIZE = cython.declare(cython.int, 270)
+_LEAST_SIZE_IN_SVG = cython.declare(cython.int, 101)  # a viewBox may enlarge it
 # In pixels: the least that a box must show, and how far text may lie to the left, up or right.
 _LEAST_EXTENT = cython.declare(cython.int, 3)
 _FAR_BACK = cython.declare(cython.int, -900)
@@ -153,9 +154,10 @@ def widen(
 def _is_put_away(computed: cython.pointer[ComputedStyle]) -> cython.bint:
     """Whether it is unseen in any colour."""
     across: cython.int = computed[0].offset[0] + computed[0].indent
+    least: cython.int = _LEAST_SIZE_IN_SVG if computed[0].in_svg else _LEAST_SIZE
     return (
         computed[0].gone | computed[0].cut_off | computed[0].squashed | computed[0].invisible
-        or computed[0].size * computed[0].scale < _LEAST_SIZE * WHOLE
+        or computed[0].size * computed[0].scale < least * WHOLE
         or computed[0].opacity < _LEAST_OPACITY
         or not _FAR_BACK < across < _FAR_RIGHT
         or computed[0].offset[1] <= _FAR_BACK

@@ -142,6 +142,11 @@ _define({
     b"opacity": OPACITY, b"filter": FILTER, b"-webkit-filter": FILTER, b"zoom": ZOOM,
     b"transform": TRANSFORM, b"-webkit-transform": TRANSFORM,
     b"scale": SCALE, b"translate": TRANSLATE,
+    b"inline-size": EXTENT, b"max-inline-size": MAX_EXTENT, b"min-inline-size": MIN_EXTENT,
+    b"block-size": EXTENT + 1, b"max-block-size": MAX_EXTENT + 1, b"min-block-size": MIN_EXTENT + 1,
+    b"margin-inline-start": MARGIN, b"margin-block-start": MARGIN + 1,
+    b"inset-inline-start": OFFSET, b"inset-block-start": OFFSET + 1,
+    b"-webkit-text-stroke": SHADOW, b"-webkit-text-stroke-width": SHADOW,
     b"direction": RIGHT_TO_LEFT, b"unicode-bidi": OVERRIDE,
 })  # fmt: skip
 
@@ -227,6 +232,8 @@ def _importance(stop: cython.p_const_uchar, end: cython.p_const_uchar) -> cython
 @cython.nogil
 @cython.exceptval(check=False)
 def _value(what: cython.int, token: cython.pointer[Token]) -> cython.int:
+    if what == BACKGROUND and is_among(token, b" initial revert "):
+        return TRANSPARENT
     if what <= BACKGROUND:
         colour: cython.int = colour_of(token)
         return _INVALID if colour == NO_COLOUR else colour
@@ -257,12 +264,14 @@ def _is_so(what: cython.int, token: cython.pointer[Token]) -> cython.bint:
     if what == FLAT_LINES:
         return token[0].kind == NUMBER and token[0].number == 0
     if what in (PICTURE, SHADOW):
-        return not is_word(token, b"none")
+        return not is_among(token, b" none initial unset revert ") and not (
+            token[0].kind == NUMBER and not token[0].number and _is_last(token)
+        )
     if what in (CLIP, CLIP_PATH):
         return is_empty_shape(token)
     words: cython.p_const_char = b" hidden collapse "
     if what in (OVERFLOW, OVERFLOW + 1):
-        words = b" hidden clip auto scroll "
+        words = b" hidden clip auto scroll overlay "
     elif what == FLOAT:
         words = b" left right "
     elif what == TEXT_BACKGROUND:
@@ -277,9 +286,16 @@ def _is_so(what: cython.int, token: cython.pointer[Token]) -> cython.bint:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
+def _is_last(token: cython.pointer[Token]) -> cython.bint:
+    return skip_blank(token[0].at, token[0].end) == token[0].end
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
 def _display(token: cython.pointer[Token]) -> cython.int:
     display: cython.int = _INVALID
-    if is_word(token, b"none"):
+    if is_among(token, b" none table-column table-column-group "):
         display = NONE
     elif is_among(token, b" block inline-block list-item flow-root flow -webkit-box "):
         display = BLOCK
@@ -405,7 +421,7 @@ def _read_background(
     picture: cython.bint = False
     while token[0].kind != END:
         found: cython.int = colour_of(token)
-        picture |= found == UNKNOWN or is_word(token, b"text")
+        picture |= (found == UNKNOWN and not _is_reset(token)) or is_word(token, b"text")
         colour = found if found >= 0 or found in (CURRENT, INHERITED) else colour
         advance(token)
     declare(style, BACKGROUND, colour, rank)

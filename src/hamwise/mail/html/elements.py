@@ -89,7 +89,7 @@ _define(
     BREAKS,
     b"address article aside blockquote body br button caption center dd div dl dt figure footer "
     b"form h1 h2 h3 h4 h5 h6 header hr img li main nav ol option p pre section table td th tr ul "
-    b"details dialog fieldset figcaption legend summary text",
+    b"details dialog fieldset figcaption legend summary text tspan",
 )
 _define(VOID, b"area base br col embed hr img input link meta param source track wbr")
 _define(RAW, b"script style title template iframe noembed noframes")
@@ -103,7 +103,7 @@ _define(CELL, b"td th caption")
 _define(BODY, b"body")
 _define(FONT, b"font")
 _define(HEADING, b"h1 h2 h3 h4 h5 h6")
-_define(INLINE_BOX, b"br button img option text")
+_define(INLINE_BOX, b"br button img option text tspan")
 _define(SECTION, b"tbody tfoot thead")
 _define(OF_HEAD, b"base head link meta script style template title")
 _define(UNSHOWN, b"datalist desc metadata rp")

@@ -270,6 +270,8 @@ def _apply_unit(token: cython.pointer[Token]) -> cython.void:
         factor = 96 if is_word(token, b"in") else 37.8 if is_word(token, b"cm") else 3.78
     elif is_among(token, b" deg turn "):
         unit, factor = DEGREES, 1 if is_word(token, b"deg") else 360
+    elif is_among(token, b" rad grad "):
+        unit, factor = DEGREES, 57.29578 if is_word(token, b"rad") else 0.9
     else:
         unit = OTHER_UNIT
     token[0].unit, token[0].number = unit, min(max(token[0].number * factor, -_LARGEST), _LARGEST)

@@ -69,7 +69,8 @@ _JUNK = _names("""
     스팸, 스팸함, 정크 메일, 스팸메일함, 广告邮件, Werbung und Spam, Unerwünschte E-Mail,
     Ongewenste berichten, Ongewenste reclame, Correu brossa, Neželjena pošta, Nezaželena pošta,
     Rämpspost, Šlamštas, Mēstules, Нежелана поща, Thư rác, จดหมายขยะ, Email Sampah,
-    البريد غير الهام, الرسائل غير المرغوب فيها, هرزنامه, स्पैम""")
+    البريد غير الهام, الرسائل غير المرغوب فيها, هرزنامه, स्पैम, Indésirable, Unerwuenscht,
+    Correo electrónico no deseado, Нежелательные, Uønsket, Spambox, Spamfolder, Caughtspam""")
 _TRASH = _names("""
     Trash, Bin, Deleted, Deleted Items, Deleted Messages, Wastebasket, Expunged, Papierkorb,
     Gelöscht, Gelöschte Elemente, Gelöschte Objekte, Corbeille, Éléments supprimés, Papelera,
@@ -83,7 +84,8 @@ _TRASH = _names("""
     Mülleimer, Gelöschte Nachrichten, Messages supprimés, Poubelle, Eliminados, Paperera,
     Elementi eliminati, Verwijderd, Borttagna objekt, Papirkorg, Ruslafata, Prügikast, Šiukšlinė,
     Miskaste, Smeće, Smetnjak, Otpad, Кошче, Отпад, Elemente șterse, Thùng rác, ถังขยะ, Sampah,
-    Tong Sampah, المهملات, العناصر المحذوفة, سطل زباله, פריטים שנמחקו, ट्रैश""")
+    Tong Sampah, المهملات, العناصر المحذوفة, سطل زباله, פריטים שנמחקו, ट्रैश, Trashcan,
+    Geloeschte Elemente, Mensajes eliminados, Verwijderde berichten""")
 _DRAFTS = _names("""
     Drafts, Draft, Templates, Outbox, Scheduled, Postausgang, Entwürfe, Brouillons, Borradores,
     Bozze, Rascunhos, Concepten, Utkast, Kladder, Luonnokset, Wersje robocze, Koncepty, Piszkozatok,
@@ -115,13 +117,15 @@ _BY_NAME = {
 # Servers put their standard folders at the top, or inside one of these.
 _CONTAINERS = ("inbox", "gmail", "google mail")
 _DOUBTFUL_WORD = re.compile(
-    r"(?<!\bno )(?<!\bnot )(?<!\bnon )\b(spam|junk|trash|deleted|quarantine|phishing)\b"
+    r"(?<!\bno )(?<!\bnot )(?<!\bnon )\b(spam|junk|trash|deleted|quarant[ai]ne|phishing)\d*\b"
 )
 
 
 def role_of(name: str) -> Role:
     """What a folder's or a label's name alone says, as in `.INBOX.Junk` or `[Gmail]/Spam`."""
-    path = path_of(re.sub(r"(?i)\.(mbox|mbx|sbd)(\.gz)?(?=/|$)", "", name))
+    name = re.sub(r"(?i)\.(mbox|mbx|sbd)(\.gz)?(?=/|$)", "", name)
+    # Exports join a parent's name on with any sign, and Thunderbird numbers a second copy.
+    path = path_of(re.sub(r"(?i)^\.?(inbox[-_ ]|\[[^]]*\][-_ ]?)|-\d$", r"\1/", name))
     return Role.INBOX if [*map(_plain, path)] == ["inbox"] else _role(path, {})
 
 
