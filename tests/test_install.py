@@ -22,7 +22,7 @@ def test_the_sdist_builds_a_wheel_with_every_file(tmp_path):
     compiled = {
         name.removesuffix(".py")
         for name in sources
-        if "\nimport cython\n" in (package / name).read_text()
+        if b"\nimport cython\n" in (package / name).read_bytes()
     }
     compiler.write_text(COMPILER)
     compiler.chmod(0o700)
