@@ -536,19 +536,30 @@ def _is_blob(
     field: cython.p_uchar, name_size: cython.Py_ssize_t, size: cython.Py_ssize_t
 ) -> cython.bint:
     """A signature, or a provider's encrypted notes: known by name, or by a long run of base64."""
-    run: cython.Py_ssize_t = 0
-    at: cython.Py_ssize_t
     if size - name_size < _BLOB_RUN or (field[0] | 32 in b"rl" and field[1] | 32 in b"ei"):
         return False  # short, or such as Received, Return-Path and List-Unsubscribe
-    name = field[:name_size].lower()
+    name: bytes = field[:name_size].lower()
     if name.endswith((b"-signature", b"-seal")):
         return True
-    for at in range(name_size, 0 if name in _NEVER_BLOBS else size):
-        letter: cython.bint = ord("a") <= (field[at] | 32) <= ord("z")
-        run = (run + 1) * (letter | (ord("/") <= field[at] <= ord("9")) | (field[at] == ord("+")))
-        if run == _BLOB_RUN:
-            return True
+    # Each stretch is read from its end, so one other byte rules out all of it.
+    start: cython.Py_ssize_t = name_size
+    while start + _BLOB_RUN <= size:
+        at: cython.Py_ssize_t = start + _BLOB_RUN
+        while at > start and _is_base64(field[at - 1]):
+            at -= 1
+        if at == start:
+            return name not in _NEVER_BLOBS
+        start = at
     return False
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _is_base64(byte: cython.uchar) -> cython.bint:
+    return (
+        (ord("a") <= (byte | 32) <= ord("z")) | (ord("/") <= byte <= ord("9")) | (byte == ord("+"))
+    )
 
 
 @cython.cfunc
