@@ -43,7 +43,10 @@ def _measure(quick: bool, images: Path) -> list[Block]:
     images.mkdir(parents=True, exist_ok=True)
     return [
         *["**A quick run on a few messages: these figures mean little.**"] * quick,
-        paragraph(f"Measured on {date.today()}: {hardware()}."),
+        paragraph(
+            f"Measured on {date.today()}: {hardware()}. The accuracies repeat exactly. The times "
+            "are the processor's, mostly of one run, and other work on the machine can double them."
+        ),
         *compression.section(bench, images),
         *words.section(bench, images),
         *defaults.section(quick),

@@ -47,9 +47,7 @@ def section(bench: Bench, images: Path) -> list[Block]:
         paragraph(
             "Bratko and Filipič measured online, on four TREC corpora that are private or need "
             "an agreement. These runs are online too, on whole public corpora, through the real "
-            "filter with `guard = false`. The filter interleaves its lessons after a long run of "
-            "one class. One model *beats* another where a paired bootstrap test of 1-ROCA gives "
-            "p < 0.05."
+            "filter with `guard = false`. Each message is classified and then learnt."
         ),
         _claims(grid, leaning),
         grid_table(
