@@ -144,3 +144,10 @@ def test_junk_and_trash_are_known_however_their_parent_is_joined_on():
     bad += ["Spam2025", "Quarantäne", "Correo electrónico no deseado"]
     good = ["INBOX", "INBOX-Robin", "[Gmail] All Mail", "Family Bin", "Archive-1"]
     assert [name for name in bad + good if role_of(name).may_hold_spam] == bad
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_needs_no_byte_order_mark(tmp_path, encoding):
+    raw = message("ham", 1)
+    (tmp_path / "a.eml").write_bytes(raw.decode().encode(encoding))
+    assert [it.letter.digest for it in messages([str(tmp_path / "a.eml")])] == [skim(raw).digest]

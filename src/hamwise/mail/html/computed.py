@@ -214,8 +214,11 @@ def _compute_place(
             offset += _value(style, OFFSET + axis, 0) or -_value(style, BACK_OFFSET + axis, 0)
         if display != INLINE:
             offset += _value(style, SHIFT + axis, 0) + _value(style, TRANSLATE + axis, 0)
-        if display != TABLE_PART and not (axis and display == INLINE):
-            offset += _value(style, MARGIN + axis, 0)
+        margin: cython.int = _value(style, MARGIN + axis, 0)
+        # A floated column is pulled back beside another by a margin of up to the page's width.
+        is_column: cython.bint = _value(style, FLOAT, 0) > 0 and -1000 <= margin < 0 and not axis
+        if display != TABLE_PART and not (axis and display == INLINE) and not is_column:
+            offset += margin
         computed[0].offset[axis] = min(max(offset, -AUTO), AUTO)
 
 

@@ -100,6 +100,10 @@ _OVERFLOWS = cython.declare(cython.int, PROPERTIES + 2)
 _MARGINS = cython.declare(cython.int, PROPERTIES + 3)
 _PADDINGS = cython.declare(cython.int, PROPERTIES + 4)
 _INSETS = cython.declare(cython.int, PROPERTIES + 5)
+# Properties that are read only because they can show what others seem to hide.
+_ANIMATION = cython.declare(cython.int, PROPERTIES + 6)
+_FLEX = cython.declare(cython.int, PROPERTIES + 7)
+_PADDING_TOP = cython.declare(cython.int, PROPERTIES + 8)
 _INVALID = cython.declare(cython.int, -2 * AUTO)
 
 _names = cython.declare("unsigned long long[256]")
@@ -147,6 +151,8 @@ _define({
     b"margin-inline-start": MARGIN, b"margin-block-start": MARGIN + 1,
     b"inset-inline-start": OFFSET, b"inset-block-start": OFFSET + 1,
     b"-webkit-text-stroke": SHADOW, b"-webkit-text-stroke-width": SHADOW,
+    b"animation": _ANIMATION, b"animation-name": _ANIMATION, b"-webkit-animation": _ANIMATION,
+    b"flex": _FLEX, b"flex-grow": _FLEX, b"padding-top": _PADDING_TOP,
     b"direction": RIGHT_TO_LEFT, b"unicode-bidi": OVERRIDE,
 })  # fmt: skip
 
@@ -200,6 +206,8 @@ def read_declaration(
     elif what == _OVERFLOWS:
         declare(style, OVERFLOW, _value(OVERFLOW, token), rank)
         declare(style, OVERFLOW + 1, _value(OVERFLOW, token), rank)
+    elif what >= _ANIMATION:
+        _read_reprieve(style, what, token, rank | IMPORTANT)
     elif what >= _MARGINS:
         _read_sides(style, what, token, rank)
     elif what == TRANSFORM:
@@ -383,6 +391,22 @@ def _factor(what: cython.int, token: cython.pointer[Token]) -> cython.int:
 @cython.exceptval(check=False)
 def _is_reset(token: cython.pointer[Token]) -> cython.bint:
     return is_among(token, b" none normal initial inherit unset revert ")
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _read_reprieve(
+    style: cython.pointer[Style], what: cython.int, token: cython.pointer[Token], rank: cython.int
+) -> cython.void:
+    """Text may fade in, a flex item may grow, and padding in per cent gives a box its height."""
+    positive: cython.bint = token[0].kind == NUMBER and token[0].number > 0
+    if what == _ANIMATION and not _is_reset(token):
+        declare(style, OPACITY, WHOLE, rank)
+    elif what == _FLEX and (positive or is_word(token, b"auto")):
+        declare(style, MIN_EXTENT, AUTO, rank)
+    elif what == _PADDING_TOP and positive and token[0].unit == PERCENT:
+        declare(style, PADDING + 1, _extent(PADDING, token), rank)
 
 
 @cython.cfunc

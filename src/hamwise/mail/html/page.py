@@ -8,20 +8,13 @@ from __future__ import annotations
 
 import cython
 from cython.cimports.hamwise.mail.fields import name_key
-from cython.cimports.hamwise.mail.html.colours import TRANSPARENT, UNKNOWN, WHITE, colour_of
+from cython.cimports.hamwise.mail.html.colours import UNKNOWN, WHITE
 from cython.cimports.hamwise.mail.html.computed import (
-    BACKGROUND,
     BLOCK,
     COLOUR,
-    DISPLAY,
     INLINE,
     NONE,
-    OVERRIDE,
-    PICTURE,
-    RIGHT_TO_LEFT,
-    SIZE,
     TABLE_PART,
-    USUAL_SIZE,
     ComputedStyle,
     Style,
     compute,
@@ -29,18 +22,11 @@ from cython.cimports.hamwise.mail.html.computed import (
     is_seen,
     make_plain,
 )
-from cython.cimports.hamwise.mail.html.declarations import (
-    IN_ATTRIBUTE,
-    read_declaration,
-    read_style,
-)
 from cython.cimports.hamwise.mail.html.elements import (
     ANCHOR,
-    BDO,
     BODY,
     BREAKS,
     CELL,
-    CONTROL,
     ENDS_ITS_LIKE,
     FONT,
     HAS_BACKGROUND,
@@ -62,7 +48,6 @@ from cython.cimports.hamwise.mail.html.elements import (
     RAW,
     ROW,
     SECTION,
-    SVG,
     TABLE,
     TABULAR,
     UNSHOWN,
@@ -77,8 +62,8 @@ from cython.cimports.hamwise.mail.html.elements import (
     parent_for,
     push,
 )
+from cython.cimports.hamwise.mail.html.hints import apply_attribute, apply_defaults
 from cython.cimports.hamwise.mail.html.sheet import Sheet, cascade, free_sheet, read_sheet
-from cython.cimports.hamwise.mail.html.tokens import Token, first
 from cython.cimports.hamwise.mail.html.tree import (
     BODY_NODE,
     NOWHERE,
@@ -346,7 +331,7 @@ class _Page:
         node: cython.pointer[Node] = self.tree[0].nodes + place
         style = cython.declare(Style[1])
         style[0].declared = 0
-        _apply_defaults(kind, style, computed)
+        apply_defaults(kind, style, computed)
         wanted: cython.int = HAS_STYLE | HAS_CLASS | HAS_ID | HAS_LINK | HAS_HIDDEN | HAS_DIR
         wanted |= HAS_COLOR | HAS_SIZE if kind & FONT else HAS_TEXT if kind & BODY else 0
         wanted |= HAS_BGCOLOR | HAS_BACKGROUND if kind & (BODY | TABULAR) else 0
@@ -369,7 +354,7 @@ class _Page:
                 if kind & ANCHOR:
                     declare(style, COLOUR, UNKNOWN, 0)  # links have a colour of their own
             elif meaning:
-                _apply(meaning, attribute, style)
+                apply_attribute(meaning, attribute, style)
             text = read_attribute(text, attributes[0].end, attribute)
         node[0].attributes.start, node[0].attributes.end = attributes[0].start, text
         display: cython.int = BLOCK if kind & BREAKS else NONE if kind & UNSHOWN else INLINE
@@ -507,65 +492,6 @@ class _Page:
     @cython.exceptval(check=False)
     def _name_end(self, at: cython.Py_ssize_t) -> cython.Py_ssize_t:
         return name_end(self.source + at, self.source + self.size) - self.source
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _apply_defaults(
-    kind: cython.int, style: cython.pointer[Style], computed: cython.pointer[ComputedStyle]
-) -> cython.void:
-    """What a browser's own style sheet gives a tag."""
-    if kind & (TABLE | CONTROL):
-        computed[0].size = USUAL_SIZE  # a table only on pages without a doctype
-    if kind & (CONTROL | SVG):
-        computed[0].colour = computed[0].background = UNKNOWN
-    if kind & SVG:
-        computed[0].in_svg = True
-    if kind & BDO:
-        declare(style, OVERRIDE, True, 0)
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _apply(
-    meaning: cython.int, attribute: cython.pointer[Attribute], style: cython.pointer[Style]
-) -> cython.void:
-    """Add what an attribute says to an element's style."""
-    value: cython.p_const_uchar = attribute[0].value.start
-    end: cython.p_const_uchar = attribute[0].value.end
-    token = cython.declare(Token[1])
-    if meaning & HAS_STYLE:
-        if memchr(value, ord("&"), end - value):
-            with cython.gil:
-                _read_escaped_style(style, value[: end - value])
-        else:
-            read_style(style, value, end, IN_ATTRIBUTE)
-    elif meaning & (HAS_COLOR | HAS_TEXT | HAS_BGCOLOR) and first(token, value, end):
-        colour: cython.int = max(colour_of(token), UNKNOWN)
-        if colour != TRANSPARENT:
-            colour = colour if colour >> 24 == 127 else UNKNOWN  # an attribute takes no alpha
-            declare(style, BACKGROUND if meaning & HAS_BGCOLOR else COLOUR, colour, 0)
-    elif meaning & HAS_BACKGROUND:
-        declare(style, PICTURE, end > value, 0)
-    elif meaning & HAS_HIDDEN:
-        declare(style, DISPLAY, NONE, 0)
-    elif meaning & HAS_SIZE:
-        declare(style, SIZE, USUAL_SIZE, 0)
-    elif meaning & HAS_DIR:
-        declare(style, RIGHT_TO_LEFT, end > value and value[0] | 32 == ord("r"), 0)
-    elif meaning & HAS_PROPERTY:
-        read_declaration(style, attribute[0].name, value, end, 0)
-
-
-@cython.cfunc
-@cython.exceptval(check=False)
-def _read_escaped_style(style: cython.pointer[Style], value: bytes) -> cython.void:
-    plain: bytes = unescape(value)
-    text = cython.cast(cython.p_const_uchar, plain)
-    read_style(style, text, text + len(plain), IN_ATTRIBUTE)
 
 
 @cython.cfunc

@@ -3,8 +3,8 @@
 #: Those that are unpacked.
 GZIP, BZIP2, XZ, ZSTD, LZ4, DOVECOT_LZ4 = "gzip", "bzip2", "xz", "zstd", "lz4", "Dovecot lz4"
 ZIP, TAR = "zip", "tar"
-UTF_16, UTF_16_LE, UTF_32 = "UTF-16", "UTF-16-LE", "UTF-32"
-UNPACKED = frozenset([GZIP, BZIP2, XZ, ZSTD, LZ4, DOVECOT_LZ4, ZIP, TAR, UTF_16, UTF_16_LE, UTF_32])
+_WIDE = UTF_16, UTF_16_LE, UTF_16_BE, UTF_32 = "UTF-16", "UTF-16-LE", "UTF-16-BE", "UTF-32"
+UNPACKED = frozenset([GZIP, BZIP2, XZ, ZSTD, LZ4, DOVECOT_LZ4, ZIP, TAR, *_WIDE])
 
 #: Those that are refused, in words that follow the file's name.
 OUTLOOK = "is an Outlook .msg or other Office file (save it as .eml, or convert it with msgconvert)"
@@ -47,4 +47,6 @@ def format_of(start: bytes) -> str:
         return TAR
     if start[1:16:2] == bytes(8) and min(start[:16:2]) >= 10 and start[:16].isascii():
         return UTF_16_LE  # as Windows writes it, but without the byte order mark
+    if start[:16:2] == bytes(8) and min(start[1:16:2]) >= 10 and start[:16].isascii():
+        return UTF_16_BE
     return ""
