@@ -23,6 +23,8 @@ _SECONDS_FOR_A_REPLAY = 0.5
 _SECONDS_FOR_A_LAYER, _FEW_LESSONS = 0.2, 200
 # More new lessons than this are replayed, since whoever taught them will leave a snapshot.
 _MOST_APPENDED = 1000
+# The lessons that the shared model keeps at hand for replays are let go this often.
+_SECONDS_BETWEEN_RESTS = 1.0
 _NO_LESSONS = Totals()
 
 log = logging.getLogger("hamwise")
@@ -41,6 +43,7 @@ class Background:
         # A removal or a new connection starts another era, in which everything is read again.
         self._era = (-1, -1)
         self._sweep_is_due = False
+        self._rest_at = 0.0
         # Users whose layer, or its snapshot, is out of date.
         self._behind: set[str] = set()
         # The replays under way, each with the time of its start.
@@ -120,6 +123,9 @@ class Background:
     def _maintain(self) -> None:
         layers = self._layers
         self._shared.save(wait=False, if_due=True)
+        if self._journal.database.local and monotonic() > self._rest_at:
+            self._rest_at = monotonic() + _SECONDS_BETWEEN_RESTS
+            self._shared.rest()
         while self._behind and not self.stopping.is_set():
             user = self._behind.pop()
             totals, is_loaded = self.totals(user) or _NO_LESSONS, user in layers.loaded

@@ -115,8 +115,9 @@ class Classifier:
     def rest(self) -> None:
         """Free whatever only makes learning faster."""
         self.model.rest()
-        if self.guard:
+        if self.guard and self.starter:
             self.guard.rest()
+            self.starter.rest()
 
     def mistakes(self, ham_cost: float) -> tuple[int, int]:
         """How many recent lessons would have been filed wrongly, and out of how many."""

@@ -16,6 +16,10 @@ class Starter:
         """One of the good messages, once they have been counted."""
         raise NotImplementedError
 
+    def rest(self) -> None:
+        """Free the good messages that were made."""
+        raise NotImplementedError
+
     def weights(self) -> Table:
         """The starter opinion: a linear model of the words of all the messages, spam too."""
         raise NotImplementedError

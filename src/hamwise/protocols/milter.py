@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from email.utils import formatdate
+from time import localtime, strftime
 
 from hamwise.mail.marking import Marks
 from hamwise.protocols.requests import ProtocolError
@@ -75,7 +75,7 @@ class Arrival:
             f"Return-Path: <{envelope.sender}>",
             f"Received: from {session.get(b'helo') or 'unknown'} ({session[b'_']}) "
             f"by {session[b'j']} ({program}) with {protocol} id {envelope.queue_id}{sole}; "
-            f"{formatdate(now, localtime=True)}",
+            f"{strftime('%a, %d %b %Y %H:%M:%S %z', localtime(now))}",
         )
         return b"".join([b" ".join(line.encode().split()) + b"\r\n" for line in fields])
 

@@ -40,6 +40,13 @@ class _Bundled(Starter):
             grams = self._good[number] = features_of(messages.excerpt(False, number))[1]
         return grams
 
+    def rest(self) -> None:
+        if any(self._good):
+            from hamwise.starter import messages
+
+            self._good = [None] * len(self._good)
+            messages.lines.cache_clear()
+
     def weights(self) -> Table:
         if self._weights is None:
             with open(WEIGHTS_FILE, "rb") as file:

@@ -14,20 +14,21 @@ _FILES = {False: ("good-people", "good-notices", "good-bulk"), True: ("spam",)}
 
 
 def count(spam: bool) -> int:
-    return len(_lines(spam))
+    return len(lines(spam))
 
 
 def excerpt(spam: bool, number: int) -> Excerpt:
     """One message of a class. It is the same on every machine."""
-    group, line = _lines(spam)[number]
+    group, line = lines(spam)[number]
     read: Excerpt = excerpt_of(letter_of(json.loads(line), group, seed=line))
     return read
 
 
 @cache
-def _lines(spam: bool) -> list[tuple[str, bytes]]:
-    lines = []
+def lines(spam: bool) -> list[tuple[str, bytes]]:
+    """Each message's record, with the name of its file."""
+    found = []
     for group in _FILES[spam]:
         with open(os.path.join(os.path.dirname(__file__), f"{group}.jsonl"), "rb") as file:
-            lines += [(group, line) for line in file.read().splitlines()]
-    return lines
+            found += [(group, line) for line in file.read().splitlines()]
+    return found

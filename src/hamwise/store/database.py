@@ -31,6 +31,8 @@ class Schema:
     durable = True
     #: The size of SQLite's pages.
     page = 0
+    #: How much a big commit writes, which SQLite should be able to hold in memory.
+    commit_kib = 10_000
     #: `{bytes}` is the database's type for byte strings, and `{number}` for a 64-bit primary key.
     statements: Sequence[str] = ()
     postgres_statements: Sequence[str] = ()
@@ -48,6 +50,8 @@ class Database:
     name = ""
     #: Its words for `{number}` and `{bytes}`, and its function that finds one text in another.
     number_type = bytes_type = position = ""
+    #: Whether it is a file on this machine, and so quick to read and never out of reach.
+    local = False
     #: How a statement that adds many rows begins.
     inserting = "INSERT"
     #: Counts the times it was lost and found. It may have been restored from a backup meanwhile.

@@ -51,6 +51,7 @@ class SqliteFile:
             _make_tables(connection, self, 8192)
             return connection
         try:
+            connection.execute("PRAGMA cache_size = -500")  # KiB; the system caches the file too
             if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
                 raise damaged(self.schema, self.name, f"or it is no {self.schema.name}")
             outdated = self._is_outdated(connection)
@@ -62,7 +63,7 @@ class SqliteFile:
                     f"PRAGMA synchronous = {'FULL' if self.schema.durable else 'NORMAL'};"
                     " PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;"
                     " PRAGMA journal_size_limit = 8000000; PRAGMA wal_autocheckpoint = 3000;"
-                    " PRAGMA cache_size = -10000"  # KiB: a whole commit, so no page is logged twice
+                    f" PRAGMA cache_size = -{self.schema.commit_kib}"  # so no page is logged twice
                 )
                 if outdated:
                     with self.lock_folder(TIMEOUT_SECONDS):
@@ -194,7 +195,7 @@ class SqliteBase(Database):
     """What follows from SQLite's language and file format."""
 
     number_type, bytes_type = "INTEGER", "BLOB"
-    position = "instr"
+    position, local = "instr", True
     # Any failure ends the whole transaction anyway. A plain INSERT must be able to undo only
     # itself, so SQLite would copy each page that it changes to a file in the temporary folder.
     inserting = "INSERT OR ROLLBACK"

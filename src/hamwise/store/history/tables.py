@@ -36,6 +36,7 @@ _MOST_DROPPED = 5000
 
 class HistorySchema(Schema):
     name, counter, version, page, durable = "history", "history_counter", 1, 8192, False
+    commit_kib = 1000
     statements = (
         "CREATE TABLE history_counter (format INTEGER NOT NULL, last_id BIGINT NOT NULL,"
         " details_end BIGINT NOT NULL, letters_end BIGINT NOT NULL)",
