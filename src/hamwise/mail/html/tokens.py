@@ -18,7 +18,7 @@ from cython.cimports.hamwise.mail.html.tokens import (
     WORD,
     Token,
 )
-from cython.cimports.libc.string import memchr, memcmp, strcmp, strlen, strstr
+from cython.cimports.libc.string import memchr, memcmp, strchr, strcmp, strlen, strstr
 
 _LARGEST = cython.declare(cython.double, 1e6)
 # What each byte is, as bits.
@@ -73,7 +73,8 @@ def is_word(token: cython.pointer[Token], word: cython.p_const_char) -> cython.b
 def is_among(token: cython.pointer[Token], words: cython.p_const_char) -> cython.bint:
     """`words` has a space before and after each."""
     size: cython.Py_ssize_t = strlen(token[0].word)
-    if not size or token[0].kind == HASH:
+    # An escape can put a space into a word, which would then match at the very start, or twice.
+    if not size or token[0].kind == HASH or strchr(token[0].word, 32):
         return False
     found: cython.p_char = strstr(words, token[0].word)
     while found and not ((found - 1)[0] == 32 and found[size] == 32):
