@@ -132,7 +132,10 @@ def seeds(target: str) -> list[bytes]:
     exported = (_REPOSITORY / "tests/fixtures/export-1.jsonl").read_bytes().splitlines(True)
     return {
         "reader": [*mail, b"~~X-~: " + b"a b" * 30 + b"\n~~" + _NESTED],
-        "css": [_SHEET, b"color:#fff;font:0/0 a", b"~~div ~~p{color:red}", b"~~:not(~~"],
+        "css": [
+            *(_SHEET, b"color:#fff;font:0/0 a", b"~~div ~~p{color:red}", b"~~:not(~~"),
+            b"color:\\ ;color:\\\0;margin:0\\20 ",
+        ],
         "attachment": [_INVITATION, _STYLED],
         "text": [_DISGUISED, b"~~" + _DISGUISED + b"~~"],
         "packed": _packed(),

@@ -18,7 +18,7 @@ from cython.cimports.hamwise.mail.html.tokens import (
     WORD,
     Token,
 )
-from cython.cimports.libc.string import memchr, memcmp, strchr, strcmp, strlen, strstr
+from cython.cimports.libc.string import memchr, memcmp, strcmp, strlen, strstr
 
 _LARGEST = cython.declare(cython.double, 1e6)
 # What each byte is, as bits.
@@ -73,8 +73,7 @@ def is_word(token: cython.pointer[Token], word: cython.p_const_char) -> cython.b
 def is_among(token: cython.pointer[Token], words: cython.p_const_char) -> cython.bint:
     """`words` has a space before and after each."""
     size: cython.Py_ssize_t = strlen(token[0].word)
-    # An escape can put a space into a word, which would then match at the very start, or twice.
-    if not size or token[0].kind == HASH or strchr(token[0].word, 32):
+    if not size or token[0].kind == HASH:
         return False
     found: cython.p_char = strstr(words, token[0].word)
     while found and not ((found - 1)[0] == 32 and found[size] == 32):
@@ -112,6 +111,7 @@ def read_name(
                 text, code = text + 1, code << 4 | hex_digit(text[0])
             code = text[0] if text == escape else code if 0 < code < 128 else ord("?")
             text += text == escape or (text < end and text[0] <= 32)
+            code = code if code > 32 else ord("?")  # names are looked up between spaces
         else:
             break
         if size < room - 1:
