@@ -33,7 +33,7 @@ def measure(quick: bool) -> str:
         for name, each in times.items()
     ]
     return page.blocks(
-        page.table(("Page", "Median", "Slowest", f"Within {_QUICK_ENOUGH} s"), table),
+        page.table(("Page", "Median", "Slowest", f"Target: {_QUICK_ENOUGH} s"), table),
         page.paragraph(
             f"""Each page is fetched {_ROUNDS} times over HTTP from a running `hamwise web`, and
             timed by the clock until its last byte; a browser's drawing is not counted. The home is

@@ -74,9 +74,8 @@ def _searches(rows: int) -> str:
     method = f"""The history has {rows:,} rows of made-up mail, from {_SENDERS:,} senders to
         {_USERS:,} users, with subjects from `enron1` and a queue id each. In SQLite that is
         {megabytes:,.0f} MB. Each time is the median of {_ROUNDS} calls from Python for 50 rows, by
-        the clock. The rare word and sender are in the oldest row only. The target is
-        {_QUICK_ENOUGH} s in SQLite."""
-    headings = ("Question", "SQLite", "PostgreSQL", "Target met")
+        the clock. The rare word and sender are in the oldest row only."""
+    headings = ("Question", "SQLite", "PostgreSQL", f"Target: {_QUICK_ENOUGH} s in SQLite")
     return page.blocks(page.paragraph(method), page.table(headings, table))
 
 
@@ -140,5 +139,7 @@ def _costs(quick: bool) -> str:
         daemons, one with `history_days = 0`, are asked in turn over spamd's protocol by 8 clients;
         the figure is the median of {_ROUNDS} rounds. `filter` runs {len(pairs)} times with a
         `config.toml`, and the figure is the mean, so it counts the runs that move the waiting rows
-        into the database. The targets are 80% and 3.5."""
-    return page.blocks(page.paragraph(method), page.table(("", "Measured", "Target met"), rows))
+        into the database."""
+    return page.blocks(
+        page.paragraph(method), page.table(("", "Measured", "Targets: 80% and 3.5"), rows)
+    )

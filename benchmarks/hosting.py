@@ -63,8 +63,9 @@ def _users(count: int) -> str:
         `Filter(background=True)` as in a worker of the daemon, judges {_JUDGED:,} further messages
         from their raw bytes, each time for a user drawn at random. Times are processor time, and
         rates the median of {_ROUNDS} rounds; memory is the peak resident size. No protocol is
-        counted. The targets are 1,000 MB, and half of one user's rate."""
-    return page.blocks(page.paragraph(method), page.table(("", "Measured", "Target met"), rows))
+        counted."""
+    headings = ("", "Measured", "Targets: 1,000 MB, and half of one user's rate")
+    return page.blocks(page.paragraph(method), page.table(headings, rows))
 
 
 def _teach(home: Path, shared: mail.Mail, pool: mail.Mail, names: list[str]) -> None:
@@ -154,6 +155,6 @@ def _scanners(lessons: int) -> str:
     method = f"""Three such processes, each with a home of its own, share a PostgreSQL on the same
         machine that holds 1,050 lessons of made-up mail. Each gives a verdict every millisecond or
         so throughout. They are given {lessons} new lessons in turn. Then the database is down for
-        two seconds, in two ways. Times are by the clock. The targets are one second, and no
-        failure."""
-    return page.blocks(page.paragraph(method), page.table(("", "Measured", "Target met"), rows))
+        two seconds, in two ways. Times are by the clock."""
+    headings = ("", "Measured", "Targets: one second, and no failure")
+    return page.blocks(page.paragraph(method), page.table(headings, rows))

@@ -64,9 +64,10 @@ def without_targets(text: str) -> str:
             kept = None
             continue
         cells = line[1:-1].split("|")
-        kept = kept or [cell.strip() not in ("Target", "Met") for cell in cells]
-        lines.append(f"|{'|'.join(compress(cells, kept))}|")
-    return "\n".join(lines)
+        kept = kept or [not cell.strip().startswith(("Target", "Met")) for cell in cells]
+        if any(kept):
+            lines.append(f"|{'|'.join(compress(cells, kept))}|")
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))
 
 
 def hardware() -> str:

@@ -50,6 +50,13 @@ def test_cached_scores_follow_the_labels(tmp_path, monkeypatch):
     assert len(list(tmp_path.iterdir())) == 2
 
 
+def test_the_page_has_figures_and_no_targets():
+    figures = page.table(["", "Time", "Target: 1 s", "Met"], [["Job", "2 s", "1 s", "no"]])
+    targets = page.table(["Target", "Met"], [["no loss", "yes"]])
+    shown = page.without_targets(page.blocks(figures, targets, "Method."))
+    assert shown == page.blocks(page.table(["", "Time"], [["Job", "2 s"]]), "Method.")
+
+
 def test_a_section_is_rewritten_alone_and_in_its_place(tmp_path):
     path = tmp_path / "results.md"
     page.rewrite(path, "speed", "old speed\n")

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 # The thread writes after the first of these pauses that brings no new verdict, or after the last.
 # So a lone verdict shows at once, and a busy daemon pays for few commits.
-_PAUSES = (0.01, 0.03, 0.06)
+_PAUSES = (0.01, 0.03, 0.06, 0.12)
 _SECONDS_BETWEEN_TRIES = 5.0
 # Rows that are made together take half the time, since the code for them stays cached.
 _ROWS_MADE_TOGETHER = 32
