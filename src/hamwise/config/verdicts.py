@@ -8,7 +8,7 @@ OPTIONS = {
     "model": Option("cascade"),
     #: How many missed spam are as bad as one misfiled ham. Mail is filed when the odds of spam
     #: are higher than this.
-    "ham_cost": Option(HAM_COST, between=(0.01, 1e9)),
+    "ham_cost": Option(HAM_COST, between=(0.01, 10**9)),
     #: With `false` the model judges alone, as in the lab: no guard, starter mail, signs or history.
     "guard": Option(True),
     #: Your own server's name in `Authentication-Results`, or several with spaces between.
