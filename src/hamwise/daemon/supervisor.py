@@ -33,7 +33,7 @@ DEFAULTS = [("spamd", "127.0.0.1:1783"), ("milter", "127.0.0.1:11332"), ("http",
 _SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGCHLD}
 _SECONDS_BETWEEN_RESTARTS = 1.0
 _SECONDS_TO_CLOSE = 2.0
-_WORKERS_IN_150_MB = 2
+_MOST_WORKERS = 2
 
 
 def serve(home: str, addresses: list[tuple[str, str]]) -> None:
@@ -60,9 +60,9 @@ def serve(home: str, addresses: list[tuple[str, str]]) -> None:
 
 
 def worker_count(settings: Settings, cores: int) -> int:
-    """By default, as many as keep within 150 MB, or within 1 GB with thousands of users."""
+    """By default, as many as keep to about 150 MB, or within 1 GB with thousands of users."""
     if settings.workers == "auto":
-        return 1 if settings.per_user else min(cores, _WORKERS_IN_150_MB)
+        return 1 if settings.per_user else min(cores, _MOST_WORKERS)
     return cores if settings.workers == "all" else int(settings.workers)
 
 
