@@ -50,7 +50,7 @@ def test_cached_scores_follow_the_labels(tmp_path, monkeypatch):
     assert len(list(tmp_path.iterdir())) == 2
 
 
-def test_the_page_has_figures_and_no_targets():
+def test_a_table_of_nothing_but_targets_is_left_out():
     figures = page.table(["", "Time", "Target: 1 s", "Met"], [["Job", "2 s", "1 s", "no"]])
     targets = page.table(["Target", "Met"], [["no loss", "yes"]])
     shown = page.without_targets(page.blocks(figures, targets, "Method."))
