@@ -113,17 +113,29 @@ class Letter:
         found = self._values(name, 1)
         return found[0] if found else b""
 
+    def has_any(self, names: tuple[bytes, ...]) -> bool:
+        """Whether it has a field with one of these lower-case names, found in one pass."""
+        line = cython.cast(cython.p_const_uchar, self.header)
+        end: cython.p_const_uchar = line + len(self.header)
+        name: bytes
+        while line < end:
+            for name in names:
+                if line + len(name) < end and _is_named(line, name):
+                    return True
+            stop = cython.cast(cython.p_const_uchar, memchr(line, 10, end - line))
+            line = (stop if stop else end) + 1
+        return False
+
     @cython.cfunc
     def _values(self, name: bytes, most: cython.Py_ssize_t) -> list[bytes]:
         line = cython.cast(cython.p_const_uchar, self.header)
         end: cython.p_const_uchar = line + len(self.header)
         size: cython.Py_ssize_t = len(name)
-        wanted: cython.ulonglong = name_key(name, size)
         found: list[bytes] = []
         while line + size < end and len(found) < most:
             stop = cython.cast(cython.p_const_uchar, memchr(line, 10, end - line))
             stop = stop if stop else end
-            if line[size] == ord(":") and name_key(line, size) == wanted:
+            if _is_named(line, name):
                 found.append(line[size + 2 : max(stop - line, size + 2)])
             line = stop + 1
         return found
@@ -207,6 +219,15 @@ class Letter:
             else:
                 raise ValueError("a packed letter has a record of no known kind")
         return letter
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _is_named(line: cython.p_const_uchar, name: bytes) -> cython.bint:
+    """The line must be longer than the name."""
+    size: cython.Py_ssize_t = len(name)
+    return bool(line[size] == ord(":") and name_key(line, size) == name_key(name, size))
 
 
 @cython.cfunc

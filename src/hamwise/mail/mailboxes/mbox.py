@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 
 import cython
 from cython.cimports.libc.string import memchr, memcmp
-from cython.cimports.posix.strings import strncasecmp
 
 from hamwise.mail.letter import Letter
 from hamwise.mail.skimmer import Skimmer
@@ -23,6 +22,7 @@ _SEPARATOR = (
 LOOK_AHEAD = 1024
 
 _BLANK = b"\xef\xbb\xbf\r\n \t"  # with the bytes of a byte order mark
+_FLAG_FIELDS = (b"status", b"x-status", b"x-mozilla-status", b"x-mozilla-status2", b"x-imap")
 _MOZILLA_EXPUNGED, _MOZILLA_IMAP_DELETED = 0x0008, 0x00200000
 
 
@@ -86,7 +86,7 @@ def letters(pieces: Iterable[bytes]) -> Iterator[Letter]:
 
 def is_deleted(letter: Letter) -> bool:
     """Deleted but not yet compacted away, or an IMAP server's own bookkeeping message."""
-    if not _may_have_flags(letter.header):
+    if not letter.has_any(_FLAG_FIELDS):
         return False
     flags = letter.value(b"status") + letter.value(b"x-status")
     return bool(
@@ -95,24 +95,6 @@ def is_deleted(letter: Letter) -> bool:
         or _bits(letter.value(b"x-mozilla-status2")) & _MOZILLA_IMAP_DELETED
         or (letter.value(b"x-imap") and b"FOLDER INTERNAL DATA" in letter.value(b"subject"))
     )
-
-
-@cython.cfunc
-def _may_have_flags(header: bytes) -> cython.bint:
-    """One pass spares most mail a search for each field."""
-    line = cython.cast(cython.p_char, header)
-    end: cython.p_char = line + len(header)
-    while line and line + 8 < end:
-        name: cython.p_char = line + 2 * (line[1] == ord("-"))
-        if name[0] | 32 in b"smi" and (
-            strncasecmp(name, b"status", 6) == 0
-            or strncasecmp(name, b"mozilla", 7) == 0
-            or strncasecmp(name, b"imap", 4) == 0
-        ):
-            return True
-        line = cython.cast(cython.p_char, memchr(line, 10, end - line))
-        line += bool(line)
-    return False
 
 
 def _bits(hexadecimal: bytes) -> int:

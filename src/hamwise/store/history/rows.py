@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import cython
-from cython.cimports.libc.string import memchr
-
 from hamwise.store.heading import heading_of
 from hamwise.store.records import key_of
 from hamwise.verdict import HAM, SPAM, UNSURE
@@ -45,7 +42,7 @@ _OTHERS = (
     (b"x-rspamd-action", (b"reject", b"add", b"rewrite"), (b"no action", b"greylist")),
     (b"x-bogosity", (b"spam", b"yes"), (b"ham", b"no", b"unsure")),
 )
-_OPENINGS = frozenset([name[:6] for name, _, _ in _OTHERS])
+_OTHERS_FIELDS = tuple([name for name, _, _ in _OTHERS])
 
 
 def row_of(event: Event, kept_text: str) -> Row:
@@ -77,7 +74,7 @@ def message_key(digest: bytes) -> int:
 
 def other_verdict(letter: Letter) -> str:
     """What another filter made of the mail: "spam", "ham", or nothing."""
-    if not _may_be_judged(letter.header):
+    if not letter.has_any(_OTHERS_FIELDS):
         return ""
     # Mail that hamwise has marked before carries its own verdict in the first two fields.
     marked = letter.value(b"x-hamwise") and letter.value(b"x-spam-status").endswith(b"=5.0")
@@ -86,19 +83,6 @@ def other_verdict(letter: Letter) -> str:
         if value.startswith(spam + ham):
             return SPAM if value.startswith(spam) else HAM
     return ""
-
-
-@cython.cfunc
-def _may_be_judged(header: bytes) -> cython.bint:
-    """Whether a field's name opens like one of `_OTHERS`. Most mail has none."""
-    line = cython.cast(cython.p_const_uchar, header)
-    end: cython.p_const_uchar = line + len(header)
-    while line and line + 6 < end:
-        if line[0] | 32 == ord("x") and line[:6].lower() in _OPENINGS:
-            return True
-        line = cython.cast(cython.p_const_uchar, memchr(line, 10, end - line))
-        line = line + 1 if line else line
-    return False
 
 
 def _doubt(verdict: Verdict | None) -> float:
