@@ -76,6 +76,12 @@ class Excerpt:
             self.border_server, self.unread, self.attached,
         )  # fmt: skip
 
+    def with_text(self, text: bytes) -> Excerpt:
+        """The same message with another text, and no features yet."""
+        other: Excerpt = Excerpt.unpack(self.packed(), self.whole)
+        other.text = text
+        return other
+
     @staticmethod
     def unpack(values: tuple[Any, ...], whole: Callable[[], bytes]) -> Excerpt:
         excerpt: Excerpt = Excerpt(*values)

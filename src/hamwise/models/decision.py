@@ -167,8 +167,7 @@ def _by_opening(
         size = personal.guard.spam_like_opening(excerpt)
     if not size:
         return whole
-    opening: Excerpt = Excerpt.unpack(excerpt.packed(), excerpt.whole)
-    opening.text = excerpt.text[:size].decode(errors="ignore").encode()
+    opening: Excerpt = excerpt.with_text(excerpt.text[:size].decode(errors="ignore").encode())
     opening.signs &= ~BITS["long_text"]
     grounds = _weigh(opening, shared, own, checked, _HELD_BACK)
     penalty = _OPENING_PENALTY if shared.guard.judges_header(excerpt) else _BARE_OPENING_PENALTY
@@ -188,8 +187,7 @@ def _by_attachment(
     excerpt: Excerpt, shared: Classifier, own: Classifier | None, checked: Outcome, grounds: Grounds
 ) -> cython.int:
     """A stranger's polite note does not vouch for a pitch, nor does an attachment condemn it."""
-    alone: Excerpt = Excerpt.unpack(excerpt.packed(), excerpt.whole)
-    alone.text = excerpt.attached
+    alone: Excerpt = excerpt.with_text(excerpt.attached)
     if _weigh(alone, shared, own, checked, _HELD_BACK).guarded > log(HAM_COST):
         grounds.score, grounds.rule = SURELY_HAM, ATTACHED
     return 0

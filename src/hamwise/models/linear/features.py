@@ -20,7 +20,6 @@ _HEADER = cython.declare(Sample, Sample(("header", 1200, 0)))
 _MARKUP = cython.declare(Sample, Sample(("markup", 800, 0)))
 # The subject again, with its capitals.
 SUBJECT = Sample(("subject", 200, 0), fold=unmask)
-_SUBJECT = cython.declare(Sample, SUBJECT)
 _SHARES = (1.0, 1.0, 0.5, 0.15)
 # A header of a few fields, or a few tags, must not weigh as much as whole ones.
 _FEWEST = (50, 300, 200, 50)
@@ -35,7 +34,7 @@ def features_of(excerpt: Excerpt) -> tuple[bytes, Grams]:
     features: tuple[bytes, Grams] | None = excerpt.features
     if features is None:
         prose = PROSE.of(excerpt)
-        parts = (prose, _HEADER.of(excerpt), _MARKUP.of(excerpt), _SUBJECT.of(excerpt))
+        parts = (prose, _HEADER.of(excerpt), _MARKUP.of(excerpt), SUBJECT.of(excerpt))
         features = excerpt.features = prose, Grams(parts, _SHARES, _FEWEST)
     return features
 
@@ -51,7 +50,7 @@ def readings(
 ) -> list[Reading]:
     """Each byte's share of the dot product with a table of weights, times a factor."""
     grams, found = features_of(excerpt)[1], []
-    for part, sample in enumerate((PROSE, _HEADER, _MARKUP, _SUBJECT)):
+    for part, sample in enumerate((PROSE, _HEADER, _MARKUP, SUBJECT)):
         if parts >> part & 1:
             shares = grams.shares_of_dot(table, part, sample.of(excerpt))
             found += sample.readings(excerpt, [factor * share for share in shares])
