@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING
 
 from hamwise.errors import UsageError
@@ -13,10 +12,6 @@ if TYPE_CHECKING:
     from hamwise.mail.letter import Letter
 
 _PREFIX = "history:"
-
-
-def is_recorded(path: str) -> bool:
-    return path.lower().startswith(_PREFIX) and not os.path.exists(path)
 
 
 def id_of(typed: str, command: str) -> int:

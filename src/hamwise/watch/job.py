@@ -19,8 +19,8 @@ from hamwise.watch.mailbox import Mailbox
 from hamwise.watch.memory import Memory
 from hamwise.watch.source import Source
 
-#: Keys of `Job.counts`, beside the labels and what `learn` counts.
-MOVED, TO_REVIEW = "moved", "to review"
+#: A key of `Job.counts`, beside the labels and what `learn` counts.
+TO_REVIEW = "to review"
 
 _MOST_NAMED_IN_A_PASS = 10
 

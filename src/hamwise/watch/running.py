@@ -6,16 +6,13 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from typing import NamedTuple
 
 from hamwise.errors import HamwiseError, TemporaryError, describe
 from hamwise.filter import Filter
-from hamwise.mail.mailboxes.roles import Folder
 from hamwise.store.heartbeat import Heartbeat
 from hamwise.store.journal import CORRECTED, KNOWN, NEW, SHARED
-from hamwise.verdict import HAM, SPAM
 from hamwise.watch import held_out, safety
-from hamwise.watch.job import MOVED, TO_REVIEW, Job
+from hamwise.watch.job import Job
 from hamwise.watch.mailbox import Mailbox, ThrottledError
 from hamwise.watch.memory import FOLDER, Memory
 from hamwise.watch.relocation import carry_over
@@ -31,18 +28,6 @@ MOVE_GAP_SECONDS = 120
 _FIRST_PAUSE, _LONGEST_PAUSE, _LONGEST_PAUSE_ASKED = 1, 300, 24 * 3600
 # One pass keeps what it has done, so it leaves a long pause to the next. Nothing follows a dry run.
 _WAITING_IN_ONE_PASS, _WAITING_WITHOUT_MEMORY = 15, 3600
-
-
-class Report(NamedTuple):
-    """What a dry run found."""
-
-    folders: list[Folder]
-    ham: int
-    spam: int
-    moved: int
-    to_review: int
-    #: Whether the filter would be ready, and its lessons pass the check.
-    moves_mail: bool
 
 
 def sort_once(filter: Filter, source: Source, say: Say) -> None:
@@ -74,15 +59,12 @@ def keep_sorted(filter: Filter, source: Source, say: Say, complain: Say) -> None
                 backoff = min(2 * backoff, _LONGEST_PAUSE)
 
 
-def preview(filter: Filter, source: Source, say: Say) -> Report:
+def preview(filter: Filter, source: Source, say: Say) -> None:
     """A pass that changes nothing, in the mailbox or in the home."""
     with _job(filter, source, say, dry=True) as job, _stand_in(filter, source.user) as job.filter:
         with job.memory.db:
             job.memory.set_fact("introduced", "")  # so that every dry run lists the folders
         _patiently(job, lambda mailbox: Sorter(mailbox, job).sort(), _WAITING_WITHOUT_MEMORY)
-        ham, spam, moved, to_review = (job.counts[it] for it in (HAM, SPAM, MOVED, TO_REVIEW))
-        folders = list(job.folders.values())
-        return Report(folders, ham, spam, moved, to_review, safety.may_move_mail(job))
 
 
 def learn_mailbox(filter: Filter, address: str, user: str | None, say: Say) -> dict[str, int]:

@@ -10,7 +10,7 @@ from hamwise.filter.sent_mail import note_sent
 from hamwise.mail.letter import Letter
 from hamwise.mail.mailboxes.roles import Folder, Role, called
 from hamwise.verdict import HAM, SPAM, UNSURE, Verdict
-from hamwise.watch.job import MOVED, Job, described, read
+from hamwise.watch.job import Job, described, read
 from hamwise.watch.mailbox import Flags, Mailbox, RefusedError
 from hamwise.watch.rules import DAY, Rules
 from hamwise.watch.safety import LOOKS_LIKE_SPAM, may_move_mail
@@ -196,7 +196,6 @@ class Sorter:
         name = "Junk" if role == Role.JUNK else self._settings.watch_unsure_folder
         if job.dry:
             job.say(f"Would move to {name}: {described(letter)}")
-            job.counts[MOVED] += 1
             with self._memory.db:
                 self._memory.change(copy["id"], task=Task.NONE)
             return False
@@ -208,7 +207,6 @@ class Sorter:
             return False
         job.say(f"Moved to {name}: {described(letter)}")
         job.record(copy["mark"], letter, verdict, f"moved to {name}")
-        job.counts[MOVED] += 1
         return True
 
     def _folder(self, role: Role) -> Folder | None:

@@ -30,7 +30,6 @@ _STRETCH = 8
 
 
 class _Compression(Model):
-    REVISION = 2
     PREDICT: ClassVar[Predict]
     #: What brings the margin to the common scale, when static and when adaptive. Each is fitted
     #: for the least log loss online, over the SpamAssassin corpus and two of the Enron ones.

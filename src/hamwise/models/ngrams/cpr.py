@@ -38,7 +38,6 @@ class Cpr(Model):
         "prior": Option("cgp", words=("cgp", "none")),
         "train": Option("all", between=(1, 10**9), words=("all",)),
     }
-    REVISION = 2
 
     def __init__(self, options: Mapping[str, Any], tables: Tables, recall: Recall) -> None:
         super().__init__(options, tables, recall)

@@ -28,7 +28,6 @@ _MESSAGES, _SPAM, _WORDS, _FIRST = 0, 1, 2, 3
 
 class Esp(Model):
     OPTIONS = glance.OPTIONS | {"rarity": Option(True)}
-    REVISION = 2
 
     def __init__(
         self, options: Mapping[str, Any], tables: Tables, recall: Recall, words_only: bool = False
